@@ -1,0 +1,1 @@
+"""Disease facts as data, and the rules that turn them into advice."""

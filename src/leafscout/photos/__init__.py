@@ -1,0 +1,1 @@
+"""Find photos, decode them upright and read their EXIF."""
