@@ -1,0 +1,1 @@
+"""Labelled photos: layouts, label names, splits and audits."""

@@ -1,0 +1,56 @@
+"""Open a model file and run it with ONNX Runtime."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from leafscout.diagnosis.preprocess import Pixels
+from leafscout.diagnosis.spec import FORMAT_VERSION, METADATA_KEY, ModelSpec
+from leafscout.errors import LeafscoutError
+
+
+@dataclass(frozen=True, slots=True)
+class Outputs:
+    """A network's raw answer for one photo. Only `logits` is there for every recipe."""
+
+    logits: NDArray[np.float32]
+    subject_logits: NDArray[np.float32] | None = None
+    familiarity: NDArray[np.float32] | None = None
+
+
+class Network:
+    """Safe to call from many threads. Each call uses one core: photos, not layers, share cores."""
+
+    def __init__(self, path: Path) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4
+        try:
+            self._session = onnxruntime.InferenceSession(
+                os.fspath(path), options, providers=["CPUExecutionProvider"]
+            )
+        except Exception as error:  # ONNX Runtime's errors share no narrower base.
+            raise LeafscoutError(f"{path} is not an ONNX model, or is damaged") from error
+        self.spec = _read_spec(path, self._session.get_modelmeta().custom_metadata_map)
+        self._names = [output.name for output in self._session.get_outputs()]
+
+    def __call__(self, pixels: Pixels) -> Outputs:
+        arrays = self._session.run(self._names, {"pixels": pixels[np.newaxis]})
+        return Outputs(**{name: batch[0] for name, batch in zip(self._names, arrays, strict=True)})
+
+
+def _read_spec(path: Path, metadata: dict[str, str]) -> ModelSpec:
+    try:
+        fields = json.loads(metadata[METADATA_KEY])
+        if fields["format_version"] > FORMAT_VERSION:
+            raise LeafscoutError(f"{path} was made by a newer leafscout: upgrade to use it")
+        return ModelSpec.model_validate(fields)
+    except (KeyError, TypeError, ValueError) as error:
+        raise LeafscoutError(
+            f"{path} is not a leafscout model: make one with `leafscout export`"
+        ) from error
