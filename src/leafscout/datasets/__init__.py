@@ -1,1 +1,1 @@
-"""Labelled photos: layouts, label names, splits and audits."""
+"""Labelled photos: layouts, label names, copies and splits."""

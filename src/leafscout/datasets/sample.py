@@ -5,6 +5,8 @@ from typing import Literal
 
 type Split = Literal["train", "val", "test"]
 
+# How the name starts of a group that was found by comparing photos.
+FOUND_GROUP = "found-"
 SPLITS: tuple[Split, ...] = ("train", "val", "test")
 SPLIT_SPELLINGS: dict[str, Split] = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -25,3 +27,12 @@ class Sample:
     source: str
     group: str | None = None
     split: Split | None = None
+    # Of the file's bytes, once the photo is known to be readable.
+    digest: str = ""
+
+
+def group_key(sample: Sample) -> tuple[str, str]:
+    """Two data sets may use one name for different groups, but a found group can span both."""
+    if not sample.group:
+        return "", sample.path
+    return "" if sample.group.startswith(FOUND_GROUP) else sample.source, sample.group

@@ -21,6 +21,7 @@ class Outputs:
     logits: NDArray[np.float32]
     subject_logits: NDArray[np.float32] | None = None
     familiarity: NDArray[np.float32] | None = None
+    embedding: NDArray[np.float32] | None = None
 
 
 class Network:

@@ -9,6 +9,7 @@ from typing import TextIO
 from leafscout.advice.advise import Advice, advise
 from leafscout.advice.facts import MOST_URGENT_FIRST, conditions
 from leafscout.diagnosis.result import Diagnosis, Status
+from leafscout.progress import printable
 
 _ACT = {
     "today": "act today",
@@ -44,11 +45,6 @@ def write_table(results: Iterable[Diagnosis], out: TextIO) -> None:
     if statuses.total() > 1:
         counts = ", ".join(f"{statuses[status]} {status}" for status in Status if statuses[status])
         out.write(f"\n{statuses.total()} photos: {counts}\n")
-
-
-def printable(text: str) -> str:
-    """Control characters in a file name must not reach the terminal."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)
 
 
 def _line(status: str, finding: str, sure: str = "", photo: str = "") -> str:

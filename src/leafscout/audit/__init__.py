@@ -1,0 +1,1 @@
+"""Find what would make a score on a data set misleading."""

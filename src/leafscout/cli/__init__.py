@@ -1,0 +1,81 @@
+"""The command line. Commands import what they need when they run, so `--help` is instant."""
+
+import os
+import signal
+import sys
+import warnings
+from typing import Annotated, NoReturn
+
+import typer
+
+from leafscout.cli import audit, compare, data, diagnose, evaluate, export, models, split, train
+from leafscout.errors import LeafscoutError
+from leafscout.progress import note
+
+_TRAIN_EXTRA = {"cv2", "lightning", "matplotlib", "onnx", "scipy", "sklearn", "timm", "torch"}
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (
+    diagnose.diagnose,
+    models.models,
+    train.train,
+    export.export,
+    evaluate.evaluate,
+    compare.compare,
+    audit.audit,
+    split.split,
+):
+    app.command(no_args_is_help=command is not models.models)(command)
+app.add_typer(data.app, name="data")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"leafscout {version('leafscout')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Diagnose tomato leaf diseases from photos, offline.
+
+    Start with: leafscout diagnose PHOTO
+    """
+
+
+def main() -> None:
+    # What Pillow warns of, such as a damaged EXIF block, is either harmless or in the result.
+    warnings.filterwarnings("ignore", module="PIL")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        try:
+            app(prog_name="leafscout")
+        finally:
+            sys.stdout.flush()
+    except LeafscoutError as error:
+        _fail(str(error))
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] not in _TRAIN_EXTRA:
+            raise
+        _fail('this command needs the train extra: in the checkout, run pip install ".[train]"')
+    except BrokenPipeError:
+        os._exit(128 + signal.SIGPIPE)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+
+
+def _fail(message: str) -> NoReturn:
+    note(f"Error: {message}")
+    sys.exit(2)

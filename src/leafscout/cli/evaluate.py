@@ -1,0 +1,97 @@
+import json
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from leafscout.cli.options import (
+    Cache,
+    Data,
+    Overwrite,
+    Report,
+    Settings,
+    SplitChoice,
+    TableOrJson,
+    parse_settings,
+)
+from leafscout.errors import LeafscoutError
+from leafscout.files import claim_output
+from leafscout.reports.text_table import text_table
+
+
+def evaluate(
+    model: Annotated[
+        str,
+        typer.Argument(metavar="MODEL", help="field, fast or a file. With --folds, a recipe."),
+    ],
+    data: Data,
+    split: SplitChoice = None,
+    output_format: TableOrJson = "table",
+    report: Report = None,
+    robustness: Annotated[
+        bool,
+        typer.Option(
+            "--robustness", help="Also score blurred, noisy, dim, bright and JPEG copies."
+        ),
+    ] = False,
+    folds: Annotated[
+        int | None,
+        typer.Option(min=2, help="Cross-validate by group: train the recipe this many times."),
+    ] = None,
+    also: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DATA", help="With --folds: more data for every fold to train on."),
+    ] = None,
+    runs: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="With --folds: keep the runs here, and resume from them."),
+    ] = None,
+    settings: Settings = None,
+    cache: Cache = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Score a model on labelled photos, through the same code that `diagnose` runs.
+
+    \b
+    Examples:
+      leafscout evaluate field plantdoc/ --report plantdoc.html
+      leafscout evaluate resnet18 my-photos/ --folds 5 --set epochs=3
+    """
+    from leafscout.diagnosis.model import load
+    from leafscout.evaluation.metrics import score
+    from leafscout.evaluation.predictions import choose_samples, predict
+    from leafscout.evaluation.robustness import robustness as score_altered
+    from leafscout.evaluation.summary import remarks, tables
+
+    if folds and (split or robustness):
+        raise LeafscoutError("--folds goes with neither --split nor --robustness")
+    if not folds and (also or runs or settings or cache):
+        raise LeafscoutError("--also, --runs, --set and --cache are for training: add --folds")
+    if report:
+        claim_output(report, overwrite=overwrite)
+    if folds:
+        from leafscout.evaluation.folds import cross_validate
+        from leafscout.methods.registry import find_recipe
+
+        recipe = find_recipe(model, parse_settings(settings))
+        with tempfile.TemporaryDirectory() as scratch:
+            predictions = cross_validate(
+                recipe, data, also or (), folds, runs or Path(scratch), cache or Path(scratch)
+            )
+        scores = score(predictions)
+    else:
+        loaded = load(model)
+        predictions = predict(loaded, choose_samples(data, split, tomato=loaded.spec.tomato))
+        scores = score(predictions)
+        if robustness:
+            scores.robustness = score_altered(loaded, predictions)
+    if report:
+        from leafscout.evaluation.page import write_evaluation
+
+        write_evaluation(report, model, scores, predictions)
+    if output_format == "json":
+        print(json.dumps(scores.model_dump()))
+    else:
+        print(*map(text_table, tables(scores).values()), *remarks(scores), sep="\n\n")
+    raise typer.Exit(1 if scores.unreadable else 0)

@@ -1,0 +1,29 @@
+import json
+
+from leafscout.cli.options import TableOrJson
+from leafscout.diagnosis.embedded import embedded_models
+from leafscout.reports.text_table import text_table
+
+
+def models(output_format: TableOrJson = "table") -> None:
+    """List the recipes, and which of them ship trained."""
+    from leafscout.diagnosis.model import load
+    from leafscout.methods.registry import RECIPES
+
+    specs = {name: load(name).spec for name in embedded_models()}
+    rows = [
+        {
+            "name": name,
+            "parameters": specs[name].parameters if name in specs else None,
+            "trained": name in specs,
+            "description": recipe.__doc__,
+            "labels": specs[name].labels if name in specs else (),
+        }
+        for name, recipe in RECIPES.items()
+    ]
+    if output_format == "json":
+        print(json.dumps(rows, indent=2))
+        return
+    columns = ("name", "parameters", "trained", "description")
+    print(text_table([[c.upper() for c in columns], *([row[c] for c in columns] for row in rows)]))
+    print("\nThe name of any timm model, such as resnet18, also trains as a baseline.")

@@ -1,0 +1,38 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from leafscout.cli.options import Cache, Data, Settings, parse_settings
+
+
+def train(
+    recipe: Annotated[str, typer.Argument(metavar="RECIPE", help="field, fast or a timm name.")],
+    data: Data,
+    out: Annotated[Path, typer.Option(metavar="RUN", help="A new folder for this run.")],
+    epochs: Annotated[int | None, typer.Option(min=1, help="Default: the recipe's.")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="Default: 0.")] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from the run's last finished epoch.")
+    ] = False,
+    settings: Settings = None,
+    cache: Cache = None,
+) -> None:
+    """Train a recipe on labelled photos, and export it as RUN/model.onnx.
+
+    Uses a GPU if there is one. The backbone's weights are downloaded on first use.
+
+    \b
+    Examples:
+      leafscout train field my-photos/ --out run
+      leafscout train resnet18 plantvillage/ --out run --epochs 5 --set size=128
+    """
+    from leafscout.methods.registry import find_recipe
+    from leafscout.training.export import export
+    from leafscout.training.train import stored_settings, train, training_samples
+
+    flags = {"epochs": epochs, "seed": seed}
+    given = parse_settings(settings) | {k: v for k, v in flags.items() if v is not None}
+    chosen = find_recipe(recipe, stored_settings(out, recipe, resume=resume) | given)
+    run = train(chosen, training_samples(data), out, cache)
+    export(run, run.model)

@@ -1,0 +1,1 @@
+"""Any timm model, fine-tuned whole."""

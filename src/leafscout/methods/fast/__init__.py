@@ -1,0 +1,1 @@
+"""A phone-sized network that learns from a `field` run."""

@@ -1,0 +1,1 @@
+"""Small heads on the tokens of two frozen backbones: the most accurate recipe."""

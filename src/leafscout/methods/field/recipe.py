@@ -1,0 +1,50 @@
+from typing import TYPE_CHECKING
+
+from pydantic import Field, PositiveFloat
+
+from leafscout.methods.recipe import Recipe, Task
+
+if TYPE_CHECKING:
+    from leafscout.methods.classifier import Classifier
+
+# Lab photos, other crops and easy canopy shots would otherwise drown the hard field photos.
+SOURCE_WEIGHTS = {
+    "taiwan": 10 / 16,
+    "tomato-ebola": 6 / 16,
+    "everyday": 6 / 16,
+    "tom2024": 4 / 16,
+    "sylhet": 3 / 16,
+    "plantdoc-other": 3 / 16,
+    "plantvillage": 2 / 16,
+    "other-lab": 2 / 16,
+}
+RELATIVES = {
+    "potato_early_blight": "early_blight",
+    "potato_late_blight": "late_blight",
+    "bell_pepper_leaf_spot": "bacterial_spot",
+    "squash_powdery_mildew": "powdery_mildew",
+    **{
+        f"{crop}_healthy": "healthy"
+        for crop in ("apple", "bell_pepper", "cherry", "grape", "peach", "potato", "strawberry")
+    },
+}
+
+
+class FieldRecipe(Recipe, frozen=True):
+    """Small heads on two frozen backbones: the most accurate, and quick to train."""
+
+    epochs: int = Field(default=6, ge=1)
+    learning_rate: PositiveFloat = 2e-3
+    views: int = Field(default=8, ge=1)
+    source_weights: dict[str, PositiveFloat] = SOURCE_WEIGHTS
+    refusal: bool = True
+    relatives: dict[str, str] = RELATIVES
+    # A timm ConvNeXt and a timm vision transformer.
+    convnet: str = "convnext_tiny.fb_in22k"
+    transformer: str = "vit_small_patch14_dinov2.lvd142m"
+    hidden: int = Field(default=256, ge=1)
+
+    def build(self, task: Task) -> Classifier:
+        from leafscout.methods.field.network import FieldNetwork
+
+        return FieldNetwork(self, task)

@@ -1,0 +1,29 @@
+"""The recipes by name. Listing them imports no torch."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from leafscout.errors import LeafscoutError
+from leafscout.methods.baseline.recipe import BaselineRecipe
+from leafscout.methods.fast.recipe import FastRecipe
+from leafscout.methods.field.recipe import FieldRecipe
+from leafscout.methods.recipe import Recipe
+
+RECIPES: dict[str, type[Recipe]] = {"field": FieldRecipe, "fast": FastRecipe}
+
+
+def find_recipe(name: str, settings: Mapping[str, Any] | None = None) -> Recipe:
+    """Any name that is not a recipe's is taken for a timm model's."""
+    name = name.lower() if name.lower() in RECIPES else name
+    kind = RECIPES.get(name, BaselineRecipe)
+    try:
+        return kind.model_validate({**(settings or {}), "name": name})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        setting = problem["loc"][0]
+        if problem["type"] == "extra_forbidden":
+            known = ", ".join(sorted(kind.model_fields.keys() - {"name"}))
+            raise LeafscoutError(f"{name} has no setting {setting}. It has: {known}") from None
+        raise LeafscoutError(f"the setting {setting} is wrong: {problem['msg']}") from None

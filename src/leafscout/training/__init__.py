@@ -1,0 +1,1 @@
+"""One training loop for every recipe, and export to ONNX."""

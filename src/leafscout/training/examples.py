@@ -1,0 +1,73 @@
+"""Which views of which photos make up an epoch, and what each must teach."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from leafscout.datasets.known import source_facts
+from leafscout.datasets.labels import about_tomatoes
+from leafscout.datasets.sample import Sample
+from leafscout.datasets.truth import has_doubtful_name, subject_of
+from leafscout.diagnosis.spec import Subject
+from leafscout.errors import LeafscoutError
+from leafscout.methods.recipe import Recipe, Task
+from leafscout.training.views import View
+
+# One field photo in this many also gives a distant view.
+_FAR_EVERY = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    view: View
+    subject: Subject
+    # For each of the task's labels, whether it may be the true one.
+    allowed: tuple[bool, ...]
+
+
+def find_task(samples: Sequence[Sample], recipe: Recipe) -> Task:
+    """Without `refusal`, other crops and `not_a_leaf` are classes like any other."""
+    tomato = about_tomatoes(sample.label for sample in samples)
+    train = [sample for sample in samples if sample.split == "train"]
+    if recipe.refusal:
+        train = [s for s in train if subject_of(s, tomato=tomato) is Subject.LEAF]
+    labels = {sample.label for sample in train if not has_doubtful_name(sample)}
+    if len(labels) < 2:
+        raise LeafscoutError(
+            f"training needs two classes or more, and found {', '.join(labels) or 'none'}: "
+            "use one folder of photos a class"
+        )
+    return Task(labels=tuple(sorted(labels)), tomato=tomato)
+
+
+def plain_examples(samples: Iterable[Sample], recipe: Recipe, task: Task) -> list[Example]:
+    return [_example(sample, 0, recipe, task) for sample in samples]
+
+
+def epoch_examples(
+    samples: Iterable[Sample], recipe: Recipe, task: Task, epoch: int
+) -> Iterator[Example]:
+    for sample in samples:
+        if recipe.views:
+            numbers = range(math.ceil(recipe.views * recipe.source_weights.get(sample.source, 1)))
+        else:
+            first = recipe.seed * 10**6 + epoch + 1
+            numbers = range(first, first + 1)
+        examples = [_example(sample, number, recipe, task) for number in numbers]
+        yield from examples
+        if (
+            recipe.refusal
+            and examples[0].subject is Subject.LEAF
+            and not source_facts(sample.source).lab
+            and int(sample.digest, 16) % _FAR_EVERY == 0
+        ):
+            view = View(sample.path, sample.digest, numbers[0], far=True)
+            yield Example(view, Subject.TOO_FAR, (False,) * len(task.labels))
+
+
+def _example(sample: Sample, number: int, recipe: Recipe, task: Task) -> Example:
+    subject = subject_of(sample, tomato=task.tomato) if recipe.refusal else Subject.LEAF
+    name = sample.label if subject is Subject.LEAF else recipe.relatives.get(sample.label)
+    doubtful = has_doubtful_name(sample)
+    allowed = tuple(label != "healthy" if doubtful else label == name for label in task.labels)
+    return Example(View(sample.path, sample.digest, number), subject, allowed)

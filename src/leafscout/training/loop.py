@@ -1,0 +1,124 @@
+"""The Lightning loop that every recipe trains in."""
+
+import logging
+import math
+import sys
+import warnings
+from collections.abc import Callable
+from itertools import batched
+from typing import Any
+
+import lightning
+import torch
+from lightning.pytorch.callbacks import RichProgressBar
+from torch import Tensor
+
+from leafscout.datasets.truth import prefer_field
+from leafscout.errors import LeafscoutError
+from leafscout.files import write_whole
+from leafscout.methods.classifier import Classifier, Tensors
+from leafscout.progress import note
+from leafscout.training.batches import EpochSampler, ExampleReader, load_batches
+from leafscout.training.examples import Example, plain_examples
+from leafscout.training.hardware import best_device, has_bfloat16
+from leafscout.training.run import Run
+
+_WARM_UP_SHARE = 0.1
+
+
+class Trainee(lightning.LightningModule):
+    def __init__(self, run: Run, network: Classifier, steps: int) -> None:
+        super().__init__()
+        self.run, self.network, self.steps = run, network, steps
+        self.history: list[dict[str, float]] = []
+
+    def configure_optimizers(self) -> Any:
+        optimizer = self.network.optimizer(self.run.recipe)
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, self._rate_factor)
+        return [optimizer], [{"scheduler": schedule, "interval": "step"}]
+
+    def _rate_factor(self, step: int) -> float:
+        warmed = min((step + 1) / (_WARM_UP_SHARE * self.steps), 1)
+        return warmed * (1 + math.cos(math.pi * step / self.steps)) / 2
+
+    def on_train_epoch_start(self) -> None:
+        torch.manual_seed(self.run.recipe.seed * 10**6 + self.current_epoch)
+
+    def on_after_batch_transfer(self, batch: Tensors, dataloader_idx: int) -> Tensors:
+        return self.network.encode(batch)
+
+    def training_step(self, batch: Tensors, index: int) -> Tensor:
+        loss = self.network.loss(batch)
+        self.log("train_loss", loss, on_step=False, on_epoch=True, batch_size=len(batch["subject"]))
+        return loss
+
+    def validation_step(self, batch: Tensors, index: int) -> None:
+        outputs, allowed = self.network.classify(batch["inputs"]), batch["allowed"]
+        self.log("val_loss", self.network.label_loss(outputs, batch), batch_size=len(allowed))
+        right = allowed.gather(1, outputs["logits"].argmax(1, keepdim=True))[allowed.sum(1) == 1]
+        if len(right):
+            self.log("val_accuracy", right.float().mean(), batch_size=len(right))
+
+    def on_train_epoch_end(self) -> None:
+        figures = {name: float(value) for name, value in self.trainer.callback_metrics.items()}
+        if not math.isfinite(figures["train_loss"]):
+            raise LeafscoutError("training diverged: try a lower --set learning_rate")
+        best = all(figures["val_loss"] < past["val_loss"] for past in self.history)
+        self.history.append({"epoch": self.current_epoch + 1, **dict(sorted(figures.items()))})
+        # `last` goes last: a run that stops in between then repeats this epoch.
+        for name in ("best", "last") if best else ("last",):
+            partial = self.run.checkpoint(f".{name}")
+            self.trainer.save_checkpoint(partial, weights_only=name == "best")
+            partial.replace(self.run.checkpoint(name))
+        rows = [
+            list(self.history[0]),
+            *([f"{v:.5g}" for v in row.values()] for row in self.history),
+        ]
+        table = "".join(",".join(row) + "\n" for row in rows)
+        write_whole(self.run.folder / "history.csv", table.encode())
+        note(", ".join(f"{name} {value:.4g}" for name, value in self.history[-1].items()))
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["history"] = self.history
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.history = checkpoint["history"]
+
+
+def validation_examples(run: Run) -> list[Example]:
+    """Field photos choose the best epoch wherever there are any."""
+    return plain_examples(prefer_field(run.split("val")), run.recipe, run.task)
+
+
+def fit(
+    run: Run, network: Classifier, reader: ExampleReader, plan: Callable[[int], list[Example]]
+) -> None:
+    """Train up to the recipe's epochs, going on from the last checkpoint if there is one."""
+    recipe, last = run.recipe, run.checkpoint("last")
+    sampler = EpochSampler(plan, recipe.batch_size, recipe.seed)
+    training = load_batches(reader, sampler)
+    validation = list(batched(validation_examples(run), recipe.batch_size, strict=False))
+    if not last.exists():
+        network.prepare(map(network.encode, training))
+    logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
+    watched = sys.stderr.isatty()
+    with warnings.catch_warnings(action="ignore"):  # Lightning's tips are for its programmers.
+        lightning.Trainer(
+            accelerator=best_device().type,
+            devices=1,
+            precision="bf16-mixed" if has_bfloat16() else "32-true",
+            deterministic="warn" if torch.cuda.is_available() else None,
+            max_epochs=recipe.epochs,
+            num_sanity_val_steps=0,
+            logger=False,
+            enable_checkpointing=False,
+            enable_model_summary=False,
+            enable_progress_bar=watched,
+            callbacks=[RichProgressBar(console_kwargs={"stderr": True})] if watched else [],
+        ).fit(
+            Trainee(run, network.train(), len(sampler) * recipe.epochs),
+            training,
+            load_batches(ExampleReader(reader.preprocessing, reader.cache), validation),
+            ckpt_path=last if last.exists() else None,
+            weights_only=True,
+        )

@@ -1,0 +1,92 @@
+"""Variations of a photo. Each depends only on the photo's bytes and a number, so all repeat."""
+
+import io
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image, ImageEnhance
+
+from leafscout.diagnosis.preprocess import Pixels, Preprocessing
+from leafscout.photos.decode import read_photo
+
+# Part of each cache key: raise it whenever a view's pixels change.
+_VERSION = 1
+_TURNS = (None, *Image.Transpose)
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """Number 0 is the photo as `diagnose` sees it. `far` shows its plant from too far away."""
+
+    path: str
+    digest: str
+    number: int = 0
+    far: bool = False
+
+    @property
+    def key(self) -> str:
+        return f"{self.digest}-{_VERSION}-{'far' if self.far else ''}{self.number}"
+
+    def pixels(self, preprocessing: Preprocessing) -> Pixels:
+        if not self.number and not self.far:
+            return preprocessing.pixels(preprocessing.read(self.path).image)
+        rng = np.random.default_rng([int(self.digest, 16), self.number])
+        size = preprocessing.size
+        image = read_photo(self.path, min_side=size * 3 // 2).image
+        image = _from_afar(image, size, rng) if self.far else _crop(image, size, rng)
+        return preprocessing.pixels(_degrade(_relight(image, rng), rng))
+
+
+def _crop(image: Image.Image, size: int, rng: np.random.Generator) -> Image.Image:
+    # Tighter crops would often lose the symptom and keep the label.
+    area, stretch = rng.uniform(0.35, 1), np.exp(rng.uniform(-0.25, 0.25))
+    width = image.width * min(np.sqrt(area * stretch), 1)
+    height = image.height * min(np.sqrt(area / stretch), 1)
+    left, top = rng.random() * (image.width - width), rng.random() * (image.height - height)
+    box = (left, top, left + width, top + height)
+    image = image.resize((size, size), Image.Resampling.BICUBIC, box)
+    turn = _TURNS[rng.integers(len(_TURNS))]
+    return image if turn is None else image.transpose(turn)
+
+
+def _relight(image: Image.Image, rng: np.random.Generator) -> Image.Image:
+    """Mild, because a lesion's colour is evidence."""
+    gains = np.exp(rng.normal(0, 0.15) + rng.normal(0, 0.04, (3, 1)))
+    curves = 255 * gains * np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.15))
+    image = image.point(curves.clip(0, 255).round().astype(int).ravel().tolist())
+    return ImageEnhance.Color(image).enhance(rng.uniform(0.75, 1.25))
+
+
+def _degrade(image: Image.Image, rng: np.random.Generator) -> Image.Image:
+    """Sets differ in resolution and compression, which must not give the class away."""
+    if rng.random() < 0.3:
+        side = round(image.width * rng.uniform(0.55, 1))
+        image = image.resize((side, side), Image.Resampling.BILINEAR)
+    if rng.random() < 0.5:
+        jpeg = io.BytesIO()
+        image.save(jpeg, "JPEG", quality=int(rng.integers(40, 95)))
+        image = Image.open(jpeg)
+    return image
+
+
+def _from_afar(image: Image.Image, size: int, rng: np.random.Generator) -> Image.Image:
+    """Many tiny copies of the greenest parts on rough ground, as a whole plant looks."""
+    side = max(round(size / rng.uniform(6, 11)), 4)
+    grain = sum(
+        np.asarray(Image.fromarray(rng.normal(0, 14, (n, n)).astype("f4")).resize((size, size)))
+        for n in (3, 9, 30, 100)
+    )
+    ground = rng.uniform(50, 180) + grain * rng.uniform(0.2, 1.5)
+    tint = np.array([1.1, 1, 0.85]) ** rng.uniform(0, 2)
+    scene = Image.fromarray((ground[..., np.newaxis] * tint).clip(0, 255).astype(np.uint8))
+    small = image.resize((2 * side, 2 * side), Image.Resampling.BICUBIC)
+    off_centre = np.hypot(*np.meshgrid(*[np.linspace(-1, 1, side)] * 2))
+    spread = size * rng.uniform(0.2, 0.6)
+    for _ in range(round(24 * (spread / side) ** 2) + 1):
+        leaf = ImageEnhance.Brightness(_crop(small, side, rng)).enhance(rng.uniform(0.5, 1.3))
+        green = np.asarray(leaf) @ np.array([-0.5, 1, -0.5])
+        keep = (green - np.median(green)) / (green.std() + 1) + 1.5 - 2.5 * off_centre**2
+        mask = Image.fromarray((keep.clip(0, 1) * 255).astype(np.uint8))
+        left, top = rng.normal((size - side) / 2, spread * 0.6, 2).astype(int).tolist()
+        scene.paste(leaf, (left, top), mask)
+    return scene
