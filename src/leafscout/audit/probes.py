@@ -60,6 +60,6 @@ def _held_out(
             return None
         with warnings.catch_warnings(action="ignore"):  # A probe need not converge.
             classifier.fit(features[rest], truth[rest])
-        held = folds == fold
-        probabilities[np.ix_(held, seen)] = classifier.predict_proba(features[held])
+        held = np.flatnonzero(folds == fold)
+        probabilities[held[:, np.newaxis], seen] = classifier.predict_proba(features[held])
     return names.tolist(), truth, probabilities

@@ -9,7 +9,7 @@ def tables(findings: Findings) -> dict[str, list[list[object]]]:
     classes = findings.classes
     splits = [s for s in (*SPLITS, "unsplit") if any(s in counts for counts in classes.values())]
     unreadable: list[list[object]] = [[*row] for row in findings.unreadable.items()]
-    return {
+    shown: dict[str, list[list[object]]] = {
         "Findings": [
             ["check", "result"],
             ["readable photos", findings.n],
@@ -25,4 +25,5 @@ def tables(findings: Findings) -> dict[str, list[list[object]]]:
             ["class", *splits],
             *([name, *(counts.get(s, 0) for s in splits)] for name, counts in classes.items()),
         ],
-    } | ({"Unreadable": [["unreadable", "cause"], *unreadable]} if unreadable else {})
+    }
+    return shown | ({"Unreadable": [["unreadable", "cause"], *unreadable]} if unreadable else {})

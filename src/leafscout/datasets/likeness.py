@@ -64,7 +64,7 @@ def _align(first: Any, second: Any, side: int) -> NDArray[np.float64] | None:
     return np.asarray(warp) if warp is not None and inliers.sum() >= _MIN_MATCHES else None
 
 
-def _detail(thumbnail: NDArray[np.uint8]) -> NDArray[np.float32]:
+def _detail(thumbnail: NDArray[Any]) -> NDArray[np.float32]:
     """Fine structure at even contrast, since any two centred leaves have a like outline."""
     image = thumbnail.astype(np.float32)
     detail = image - cv2.GaussianBlur(image, (0, 0), 1.5)

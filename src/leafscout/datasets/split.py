@@ -23,7 +23,7 @@ def deal[Part](
     members = list(groups.values())
     shuffled = (members[index] for index in np.random.default_rng(seed).permutation(len(members)))
     held: dict[Part, Counter[str]] = {part: Counter() for part in shares}
-    parts = {}
+    parts: dict[int, Part] = {}
     for group in sorted(shuffled, key=len, reverse=True):
         labels = [samples[index].label for index in group]
         # Some of the group is counted in, so that a class of one group goes to the largest part.

@@ -45,4 +45,4 @@ def sharpness(gray: Pixels) -> float:
         bend = np.square(np.diff(slope)).ravel()
         slope = np.square(slope).ravel()
         ratios.append((float(bend @ bend) / (float(slope @ slope) or 1)) ** 0.25)
-    return min(ratios)
+    return float(min(ratios))

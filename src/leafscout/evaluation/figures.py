@@ -39,7 +39,7 @@ def _confusion(axes: Axes, scores: Scores) -> None:
     counts = np.array([[scores.confusion[row][column] for column in columns] for row in rows])
     shares = counts / counts.sum(1, keepdims=True)
     axes.imshow(shares, cmap="Greens", vmin=0, vmax=1, interpolation="none")
-    for row, column in zip(*counts.nonzero(), strict=True):
+    for row, column in np.argwhere(counts).tolist():
         colour = "white" if shares[row, column] > 0.6 else "black"
         axes.text(column, row, str(counts[row, column]), ha="center", va="center", color=colour)
     axes.set_xticks(range(len(columns)), columns, rotation=45, ha="right")

@@ -101,7 +101,9 @@ def _add_class_scores(scores: Scores, leaves: Sequence[Prediction]) -> None:
         {p.sample.label for p in leaves if p.sample.label not in p.labels}
     )
     matrix = metrics.confusion_matrix(truth, guess)
-    table = metrics.precision_recall_fscore_support(truth, guess, labels=present, zero_division=0)
+    table = metrics.precision_recall_fscore_support(
+        truth, guess, labels=present, average=None, zero_division=0
+    )
     for code, precision, recall, f1, count in zip(present, *table, strict=True):
         name, positive = str(names[code]), truth == code
         evidence = [p.probability(name) for p in leaves]

@@ -21,7 +21,7 @@ def find_photos(paths: Iterable[str | os.PathLike[str]]) -> Iterator[str]:
 
     A missing file or a folder that cannot be listed is yielded too, so that it gets reported.
     """
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(path) for path in paths):
         if os.path.isdir(path):
             yield from _walk(path, frozenset())
         else:

@@ -82,7 +82,7 @@ def _trace(network: Classifier, size: int) -> onnx.ModelProto:
 
 def _serialise(graph: onnx.ModelProto, spec: ModelSpec) -> bytes:
     onnx.helper.set_model_props(graph, {METADATA_KEY: spec.model_dump_json()})
-    return graph.SerializeToString()
+    return bytes(graph.SerializeToString())
 
 
 def _run_on_val(model: Model, run: Run) -> dict[Sample, Outputs]:

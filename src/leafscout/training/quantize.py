@@ -4,7 +4,6 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-_BLOCK = 32
 _SMALLEST = 2**14
 
 
@@ -27,7 +26,8 @@ def quantize(model: onnx.ModelProto) -> onnx.ModelProto:
         scales = np.maximum(np.abs(blocks).max(2, keepdims=True), 1e-12) / 127
         steps = (np.round(blocks / scales) + 128).astype(np.uint8)
         names = [f"{node.output[0]}.steps", f"{node.output[0]}.scales"]
-        graph.initializer.extend(map(numpy_helper.from_array, (steps, scales[..., 0]), names))
+        graph.initializer.append(numpy_helper.from_array(steps, names[0]))
+        graph.initializer.append(numpy_helper.from_array(scales[..., 0], names[1]))
         node.CopyFrom(
             helper.make_node(
                 "MatMulNBits",

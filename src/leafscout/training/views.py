@@ -78,7 +78,7 @@ def _from_afar(image: Image.Image, size: int, rng: np.random.Generator) -> Image
     )
     ground = rng.uniform(50, 180) + grain * rng.uniform(0.2, 1.5)
     tint = np.array([1.1, 1, 0.85]) ** rng.uniform(0, 2)
-    scene = Image.fromarray((ground[..., np.newaxis] * tint).clip(0, 255).astype(np.uint8))
+    scene = Image.fromarray((np.multiply.outer(ground, tint)).clip(0, 255).astype(np.uint8))
     small = image.resize((2 * side, 2 * side), Image.Resampling.BICUBIC)
     off_centre = np.hypot(*np.meshgrid(*[np.linspace(-1, 1, side)] * 2))
     spread = size * rng.uniform(0.2, 0.6)

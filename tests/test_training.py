@@ -1,0 +1,149 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from makers import TINTS, colour_dataset, save, scene
+
+import leafscout
+from leafscout.diagnosis.decide import softmax
+from leafscout.methods.registry import find_recipe
+from leafscout.training import loop
+from leafscout.training.calibrate import fit_temperature, fit_threshold
+from leafscout.training.run import Run
+from leafscout.training.train import train, training_samples
+
+SMALL = {"pretrained": "false", "size": 64, "batch_size": 8}
+TINY = {
+    "field": SMALL | {"convnet": "test_convnext", "transformer": "test_vit", "hidden": 256},
+    "fast": SMALL | {"backbone": "test_efficientnet", "views": 8, "learning_rate": 0.01},
+    "test_resnet": SMALL | {"views": 8},
+}
+
+
+def flags(recipe, **more):
+    return [f"--set={name}={value}" for name, value in (TINY[recipe] | more).items()]
+
+
+def weights(run, checkpoint="last"):
+    return Run.open(run).network(checkpoint).state_dict()
+
+
+@pytest.mark.parametrize("recipe", TINY)
+def test_each_recipe_learns_exports_and_diagnoses(cli, colours, tmp_path, recipe):
+    run = tmp_path / "run"
+    cli("train", recipe, colours, "--out", run, "--epochs", 3, *flags(recipe))
+    scores = json.loads(cli("evaluate", run / "model.onnx", colours, "--format", "json").stdout)
+    assert (scores["n"], scores["accuracy"]) == (12, 1)
+    model = leafscout.load(run / "model.onnx")
+    assert (model.spec.labels, model.spec.tomato) == (tuple(TINTS), False)
+    assert b"site-packages" not in model.path.read_bytes()
+    photo = scene(999, (64, 64), TINTS["red"])
+    with torch.no_grad():
+        expected = Run.open(run).network()(torch.tensor(np.asarray(photo))[None])["logits"][0]
+    assert model.examine(photo).outputs.logits == pytest.approx(expected.numpy(), abs=0.1)
+    assert not (run / ".cache").exists()
+
+
+@pytest.mark.parametrize("recipe", ["field", "test_resnet"])
+def test_a_stopped_run_resumes_to_the_same_weights(colours, tmp_path, monkeypatch, recipe):
+    views = {"views": 2 if recipe == "field" else None}
+    chosen = find_recipe(recipe, TINY[recipe] | views | {"epochs": 3})
+    samples = training_samples([colours])
+    train(chosen, samples, tmp_path / "whole")
+    step = loop.Trainee.training_step
+
+    def fail_in_second_epoch(self, batch, index):
+        if (self.current_epoch, index) == (1, 1):
+            raise RuntimeError("power cut")
+        return step(self, batch, index)
+
+    with monkeypatch.context() as patch, pytest.raises(RuntimeError, match="power cut"):
+        patch.setattr(loop.Trainee, "training_step", fail_in_second_epoch)
+        train(chosen, samples, tmp_path / "cut")
+    train(chosen, samples, tmp_path / "cut")
+    for checkpoint in ("last", "best"):
+        whole, cut = (weights(tmp_path / name, checkpoint) for name in ("whole", "cut"))
+        torch.testing.assert_close(cut, whole, rtol=0, atol=0)
+    train(chosen.model_copy(update={"seed": 1}), samples, tmp_path / "other")
+    other = weights(tmp_path / "other", "best")
+    assert any(not torch.equal(other[name], whole[name]) for name in whole)
+
+
+def test_a_run_is_protected_and_can_be_extended(cli, colours, tmp_path):
+    run = tmp_path / "run"
+    start = ["train", "test_resnet", colours, "--out", run]
+    cli(*start, "--epochs", 1, *flags("test_resnet", views=1))
+    assert "--resume" in cli(*start, status=2).stderr
+    assert "size=64" in cli(*start, "--resume", "--set", "size=32", status=2).stderr
+    other = colour_dataset(tmp_path / "other", (("train", 3), ("val", 1)))
+    assert (
+        "other photos"
+        in cli("train", "test_resnet", other, *start[3:], "--resume", status=2).stderr
+    )
+    cli(*start, "--resume", "--epochs", 2)
+    assert [row.split(",")[0] for row in (run / "history.csv").read_text().split()] == [
+        "epoch",
+        "1",
+        "2",
+    ]
+    moved = shutil.move(run, tmp_path / "moved")
+    cli("export", moved, "--out", tmp_path / "mine.onnx")
+    assert leafscout.load(tmp_path / "mine.onnx").spec == leafscout.load(moved / "model.onnx").spec
+
+
+def test_a_student_learns_what_only_its_teacher_knows(colours, tmp_path):
+    samples = training_samples([colours])
+    teacher = train(find_recipe("field", TINY["field"] | {"epochs": 1}), samples, tmp_path / "a")
+    settings = {"teacher": str(teacher.folder), "embedding": 64, "epochs": 2}
+    student = train(find_recipe("fast", TINY["fast"] | settings), samples, tmp_path / "b")
+    pixels = torch.tensor(np.stack([scene(0, (64, 64), tint) for tint in TINTS.values()]))
+    embeddings = [run.network()(pixels)["embedding"] for run in (teacher, student)]
+    assert torch.cosine_similarity(*embeddings).min() > 0.7
+
+
+def test_unsplit_folders_are_split_with_copies_kept_together(tmp_path):
+    for seed in range(20):
+        label = list(TINTS)[seed % 2]
+        photo = scene(seed, tint=TINTS[label])
+        save(photo, tmp_path / "a" / label / f"{seed}.jpg")
+        save(photo.rotate(180), tmp_path / "b" / label / f"{seed}.jpg")
+    (tmp_path / "a" / "blue" / "broken.jpg").write_bytes(b"")
+    samples = training_samples([tmp_path / "a", tmp_path / "b"])
+    assert len(samples) == 40
+    assert len({(sample.path.rpartition("/")[2], sample.split) for sample in samples}) == 20
+    assert {sample.label for sample in samples if sample.split == "val"} == {"blue", "green"}
+
+
+def test_cross_validation_scores_each_train_and_val_photo_once(cli, colours):
+    arguments = ["--folds", 2, "--format", "json", *flags("test_resnet", epochs=3)]
+    scores = json.loads(cli("evaluate", "test_resnet", colours, *arguments).stdout)
+    assert {name: one["n"] for name, one in scores["by_class"].items()} == dict.fromkeys(TINTS, 11)
+    assert scores["accuracy"] > 0.8
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["feild"], "no recipe or timm model"),
+        (["field", "--set", "colour=red"], "no setting colour"),
+        (["field", "--set", "size=big"], "size is wrong"),
+        (["fast", "--set", "teacher=run"], "views"),
+    ],
+)
+def test_a_wrong_recipe_is_explained(cli, colours, tmp_path, arguments, cause):
+    assert cause in cli("train", *arguments, colours, "--out", tmp_path / "run", status=2).stderr
+    assert not (tmp_path / "run").exists()
+
+
+def test_calibration_recovers_a_known_temperature_and_keeps_its_promise():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(0, 3, (5000, 5))
+    truth = (logits + rng.gumbel(size=logits.shape)).argmax(1)
+    assert fit_temperature(logits * 2.5, truth) == pytest.approx(2.5, rel=0.07)
+    confidence, right = softmax(logits).max(1), logits.argmax(1) == truth
+    threshold = fit_threshold(confidence, right)
+    assert (
+        right[confidence >= threshold].mean() >= 0.95 > right[confidence >= threshold - 0.01].mean()
+    )
