@@ -13,9 +13,9 @@ type Flaw = Literal["blank", "dark", "bright", "blurred", "small"]
 _SIDE = 224
 _MIN_PHOTO_SIDE = 64
 _BLANK_RANGE = 8
-_DARK_HIGHLIGHTS = 56
-_BRIGHT_SHADOWS = 190
-_BLURRED_SHARPNESS = 0.3
+_DARK_HIGHLIGHTS = 70
+_BRIGHT_SHADOWS = 170
+_BLURRED_SHARPNESS = 0.62
 
 
 def find_flaw(pixels: Pixels, width: int, height: int) -> Flaw | None:
@@ -30,18 +30,20 @@ def find_flaw(pixels: Pixels, width: int, height: int) -> Flaw | None:
         return "dark"
     if shadows > _BRIGHT_SHADOWS:
         return "bright"
-    return "blurred" if sharpness(np.asarray(image)) < _BLURRED_SHARPNESS else None
+    return "blurred" if sharpness(image) < _BLURRED_SHARPNESS else None
 
 
-def sharpness(gray: Pixels) -> float:
+def sharpness(image: Image.Image) -> float:
     """How abruptly the strongest edges bend, in the softer of the two directions.
 
     A ratio of second to first differences ignores contrast. High powers let the sharpest parts
     decide, so a leaf in focus before a soft background passes.
     """
+    # Averaged as floats: rounding to whole levels would pass for detail in a very soft photo.
+    gray = np.asarray(image.convert("F").reduce(2))
     ratios = []
-    for lines in (gray[::2], gray.T[::2]):
-        slope = np.diff(lines.astype(np.float32))
+    for lines in (gray, gray.T):
+        slope = np.diff(lines)
         bend = np.square(np.diff(slope)).ravel()
         slope = np.square(slope).ravel()
         ratios.append((float(bend @ bend) / (float(slope @ slope) or 1)) ** 0.25)

@@ -1,5 +1,6 @@
 """A head on each backbone's tokens. Each learns alone, and they answer together."""
 
+import math
 from collections.abc import Iterable
 from itertools import islice
 
@@ -12,6 +13,8 @@ from leafscout.methods.field.encoder import TokenEncoder
 from leafscout.methods.field.recipe import FieldRecipe
 from leafscout.methods.recipe import Task
 
+_TOKENS_KEPT = 0.4
+_CHANNELS_DROPPED = 0.15
 _PROTOTYPES = 512
 
 
@@ -32,10 +35,14 @@ class TokenHead(nn.Module):
         self.subject = nn.Linear(2 * hidden, len(Subject))
 
     def forward(self, tokens: Tensor) -> Tensors:
+        scale = self.scale
         if self.training:
+            # With so few photos, a head that saw all tokens and channels would learn them by heart.
             count = tokens.shape[1]
-            tokens = tokens[:, torch.randperm(count)[: (count + 1) // 2]]
-        found = self.detect((tokens - self.mean) * self.scale)
+            kept = torch.randperm(count, device=tokens.device)[: math.ceil(count * _TOKENS_KEPT)]
+            tokens = tokens.index_select(1, kept)
+            scale = nn.functional.dropout(scale.expand(len(tokens), 1, -1), _CHANNELS_DROPPED)
+        found = self.detect((tokens - self.mean).mul_(scale))
         attended = (self.attend(found).softmax(1).mT @ found)[:, 0]
         pooled = self.pooled(torch.cat([attended, found.max(1).values], 1))
         return {"logits": self.label(pooled), "subject_logits": self.subject(pooled)}

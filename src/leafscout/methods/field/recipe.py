@@ -12,10 +12,10 @@ SOURCE_WEIGHTS = {
     "taiwan": 10 / 16,
     "tomato-ebola": 6 / 16,
     "everyday": 6 / 16,
-    "tom2024": 4 / 16,
+    "tom2024": 6 / 16,
     "sylhet": 3 / 16,
     "plantdoc-other": 3 / 16,
-    "plantvillage": 2 / 16,
+    "plantvillage": 4 / 16,
     "other-lab": 2 / 16,
 }
 RELATIVES = {
