@@ -22,7 +22,7 @@ class Classifier(nn.Module):
 
     # Whether the encoder is slow enough that its output is kept on disk between epochs.
     cache_encoder = False
-    # Whether export stores the weights of matrix products as 8-bit integers.
+    # Whether export stores the weights with fewer bits.
     quantize = False
     encoder: nn.Module
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch.utils.data import DataLoader, Dataset, Sampler
+from torch.utils.data import DataLoader, Dataset, Sampler, get_worker_info
 
 from leafscout.diagnosis.preprocess import Preprocessing
 from leafscout.methods.classifier import Classifier, Tensors
-from leafscout.parallel import core_count
+from leafscout.parallel import core_count, map_ordered
 from leafscout.training.cache import EncodingCache
 from leafscout.training.examples import Example
 
@@ -23,6 +23,11 @@ class ExampleReader(Dataset[Tensors]):
     cache: EncodingCache | None = None
     # A teacher's outputs, by the key of the view.
     lessons: dict[str, Tensors] = field(default_factory=dict)
+
+    def __getitems__(self, examples: Sequence[Example]) -> list[Tensors]:
+        """A batch's photos are decoded on all cores, unless worker processes already share them."""
+        threads = 1 if get_worker_info() else None
+        return list(map_ordered(self.__getitem__, examples, threads))
 
     def __getitem__(self, example: Example) -> Tensors:
         view = example.view

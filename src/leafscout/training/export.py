@@ -44,7 +44,7 @@ def export(run: Run, file: Path) -> ModelSpec:
     )
     graph = _trace(network, spec.preprocessing.size)
     if network.quantize:
-        graph = quantize(graph)
+        quantize(graph)
     with tempfile.TemporaryDirectory() as folder:
         draft = Path(folder) / "draft.onnx"
         draft.write_bytes(_serialise(graph, spec))

@@ -1,10 +1,20 @@
 """Where, and in what precision, training runs."""
 
 import torch
+from torch import nn
 
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def trains_in_bfloat16(network: nn.Module) -> bool:
+    """On a CPU, a depthwise convolution's gradient is many times slower in it."""
+    depthwise = any(
+        isinstance(layer, nn.Conv2d) and layer.groups > 1 and layer.weight.requires_grad
+        for layer in network.modules()
+    )
+    return has_bfloat16() and (torch.cuda.is_available() or not depthwise)
 
 
 def has_bfloat16() -> bool:

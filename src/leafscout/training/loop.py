@@ -20,7 +20,7 @@ from leafscout.methods.classifier import Classifier, Tensors
 from leafscout.progress import note
 from leafscout.training.batches import EpochSampler, ExampleReader, load_batches
 from leafscout.training.examples import Example, plain_examples
-from leafscout.training.hardware import best_device, has_bfloat16
+from leafscout.training.hardware import best_device, trains_in_bfloat16
 from leafscout.training.run import Run
 
 _WARM_UP_SHARE = 0.1
@@ -106,7 +106,7 @@ def fit(
         lightning.Trainer(
             accelerator=best_device().type,
             devices=1,
-            precision="bf16-mixed" if has_bfloat16() else "32-true",
+            precision="bf16-mixed" if trains_in_bfloat16(network) else "32-true",
             deterministic="warn" if torch.cuda.is_available() else None,
             max_epochs=recipe.epochs,
             num_sanity_val_steps=0,

@@ -1,4 +1,4 @@
-"""Store and multiply large weight matrices as 8-bit integers."""
+"""Make a model smaller and faster, at a small cost in precision."""
 
 import numpy as np
 import onnx
@@ -7,12 +7,17 @@ from onnx import helper, numpy_helper
 _SMALLEST = 2**14
 
 
-def quantize(model: onnx.ModelProto) -> onnx.ModelProto:
+def quantize(model: onnx.ModelProto) -> None:
+    if _multiply_in_eight_bits(model.graph):
+        model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
+    _store_in_half_precision(model.graph)
+
+
+def _multiply_in_eight_bits(graph: onnx.GraphProto) -> bool:
     """Replace each product with a large constant matrix by ONNX Runtime's `MatMulNBits`.
 
     It scales the activations block by block, so a transformer's few huge ones spoil no others.
     """
-    graph = model.graph
     constants = {tensor.name: tensor for tensor in graph.initializer}
     for node in graph.node:
         matrix = constants.get(node.input[1]) if node.op_type == "MatMul" else None
@@ -46,5 +51,15 @@ def quantize(model: onnx.ModelProto) -> onnx.ModelProto:
     for index in reversed(range(len(graph.initializer))):
         if graph.initializer[index].name not in used:
             del graph.initializer[index]
-    model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
-    return model
+    return any(node.op_type == "MatMulNBits" for node in graph.node)
+
+
+def _store_in_half_precision(graph: onnx.GraphProto) -> None:
+    """Filters become float32 again when the model loads, so only the file changes."""
+    filters = {node.input[1] for node in graph.node if node.op_type in {"Conv", "Gemm"}}
+    for tensor in graph.initializer:
+        if (name := tensor.name) in filters:
+            half = numpy_helper.to_array(tensor).astype(np.float16)
+            tensor.CopyFrom(numpy_helper.from_array(half, f"{name}.half"))
+            cast = helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
+            graph.node.insert(0, cast)

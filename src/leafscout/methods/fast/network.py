@@ -8,6 +8,8 @@ from leafscout.methods.recipe import Task
 
 
 class FastNetwork(BaselineNetwork):
+    quantize = True
+
     def __init__(self, recipe: FastRecipe, task: Task) -> None:
         super().__init__(recipe, task, recipe.backbone)
         net = self.backbone
