@@ -66,6 +66,12 @@ def test_the_subject_overrules_a_sure_label(model, subject, status, hint):
     assert len(result.candidates) >= 3
 
 
+def test_a_hint_of_distance_withholds_a_diagnosis_but_not_a_refusal(model):
+    assert "too far" in model(SURE, far_above=0.005).diagnose(scene()).retake
+    dog = model(SURE, (0.01, 0.01, 0.97, 0.01), far_above=0.005).diagnose(scene())
+    assert dog.status == "not_tomato_leaf"
+
+
 @pytest.mark.parametrize(
     ("photo", "status", "hint"),
     [

@@ -45,17 +45,19 @@ def decide(
         return Verdict(Status.NOT_TOMATO_LEAF, retake=flaw)
     if flaw and subject[Subject.NO_LEAF] < _SURELY_NO_LEAF:
         return Verdict(Status.UNSURE, retake=flaw)
+    if subject[Subject.TOO_FAR] > rules.surely_far_above:
+        return Verdict(Status.UNSURE, retake=flaw or "far")
     if leaf < rules.refuse_below:
         no_leaf = subject[Subject.NO_LEAF] > subject[Subject.OTHER_PLANT]
         return Verdict(Status.NOT_TOMATO_LEAF, retake="no_leaf" if no_leaf else "other_plant")
     if outputs.familiarity is not None and outputs.familiarity < rules.unfamiliar_below:
         return Verdict(Status.NOT_TOMATO_LEAF, retake="unfamiliar")
-    if flaw or subject[Subject.TOO_FAR] > subject[Subject.LEAF]:
+    if flaw or subject[Subject.TOO_FAR] > rules.far_above:
         return Verdict(Status.UNSURE, retake=flaw or "far")
     enough = int(np.searchsorted(best_first.cumsum(), rules.in_play_mass)) + 1
     in_play = min(max(enough, 2), MAX_IN_PLAY, len(best_first))
     if leaf < rules.doubt_below:
         return Verdict(Status.UNSURE, in_play, "doubtful_plant")
     if best_first[0] < rules.diagnose_from:
-        return Verdict(Status.UNSURE, in_play)
+        return Verdict(Status.UNSURE, in_play, "closer")
     return Verdict(Status.DIAGNOSED, 1)

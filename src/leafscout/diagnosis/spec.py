@@ -30,6 +30,9 @@ class Calibration(BaseModel, frozen=True, extra="forbid"):
     # Bounds on the probability that the photo shows a leaf of the model's crop.
     refuse_below: float = 0
     doubt_below: float = 0
+    # Bounds on the probability that it is too far away: to withhold a diagnosis, and a refusal too.
+    far_above: float = 0.5
+    surely_far_above: float = 0.5
     # Refuse a photo whose `familiarity` output is lower than this.
     unfamiliar_below: float = -1
 

@@ -9,7 +9,7 @@ from leafscout.datasets.sample import Sample
 from leafscout.datasets.truth import has_doubtful_name, must_refuse
 from leafscout.diagnosis.decide import leaf_probability, softmax
 from leafscout.diagnosis.network import Outputs
-from leafscout.diagnosis.spec import Calibration, ModelSpec
+from leafscout.diagnosis.spec import Calibration, ModelSpec, Subject
 
 # Above the 90% promised, because new farms are harder than the ones in `val`.
 _TARGET_PRECISION = 0.95
@@ -56,11 +56,14 @@ def fit_threshold(confidence: NDArray[np.float64], right: NDArray[np.bool_]) -> 
 
 def _refusal(leaves: Sequence[Outputs], others: Sequence[Outputs]) -> dict[str, float]:
     bounds = {}
-    if on_leaves := _leaf_probabilities(leaves):
-        bounds["refuse_below"] = float(np.clip(np.quantile(on_leaves, _LEAVES_REFUSED), 0.1, 0.5))
-    if on_others := _leaf_probabilities(others):
-        doubt_below = np.quantile(on_others, 1 - _OTHERS_UNDOUBTED)
-        bounds["doubt_below"] = float(np.clip(doubt_below, 0.5, 0.95))
+    if on_leaves := _subjects(leaves):
+        leaf = np.quantile([leaf_probability(row) for row in on_leaves], _LEAVES_REFUSED)
+        bounds["refuse_below"] = float(np.clip(leaf, 0.1, 0.5))
+        bounds["far_above"] = _far_bound(on_leaves)
+    if on_others := _subjects(others):
+        leaf = np.quantile([leaf_probability(row) for row in on_others], 1 - _OTHERS_UNDOUBTED)
+        bounds["doubt_below"] = float(np.clip(leaf, 0.5, 0.95))
+        bounds["surely_far_above"] = max(_far_bound(on_others), _far_bound(on_leaves))
     if familiarity := [float(o.familiarity) for o in leaves if o.familiarity is not None]:
         # A margin, since a few photos show little of how far real leaves can stray.
         low = float(np.quantile(familiarity, _LEAVES_REFUSED))
@@ -68,6 +71,15 @@ def _refusal(leaves: Sequence[Outputs], others: Sequence[Outputs]) -> dict[str, 
     return bounds
 
 
-def _leaf_probabilities(outputs: Sequence[Outputs]) -> list[float]:
-    logits = [output.subject_logits for output in outputs]
-    return [leaf_probability(softmax(row)) for row in logits if row is not None]
+def _far_bound(subjects: Sequence[NDArray[np.float64]]) -> float:
+    """Well above what close photos get.
+
+    Distance is learnt from made-up views, so a real distant photo scores far below a half.
+    """
+    usual = np.quantile([row[Subject.TOO_FAR] for row in subjects], 1 - _LEAVES_REFUSED)
+    # Fewer photos say less about the tail, and so need a wider margin.
+    return float(min(usual * (2 + 200 / len(subjects)), 0.5))
+
+
+def _subjects(outputs: Sequence[Outputs]) -> list[NDArray[np.float64]]:
+    return [softmax(one.subject_logits) for one in outputs if one.subject_logits is not None]
