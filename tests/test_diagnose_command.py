@@ -113,3 +113,10 @@ def test_a_grower_never_imports_torch(diagnose, arguments):
     imported = {line.split("|")[-1].strip().split(".")[0] for line in log.splitlines()}
     assert "onnxruntime" in imported
     assert not imported & {"torch", "sklearn", "cv2", "onnx"}
+
+
+def test_benchmark_gives_a_rate_for_each_model(cli, tmp_path):
+    save(scene(), tmp_path / "a.jpg")
+    rates = json.loads(cli("benchmark", tmp_path, "--seconds", 0, "--format", "json").stdout)
+    assert list(rates[str(tmp_path)]) == ["decode only", "fast", "field"]
+    assert min(rates[str(tmp_path)].values()) > 0

@@ -8,7 +8,18 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from leafscout.cli import audit, compare, data, diagnose, evaluate, export, models, split, train
+from leafscout.cli import (
+    audit,
+    benchmark,
+    compare,
+    data,
+    diagnose,
+    evaluate,
+    export,
+    models,
+    split,
+    train,
+)
 from leafscout.errors import LeafscoutError
 from leafscout.progress import note
 
@@ -30,8 +41,9 @@ for command in (
     compare.compare,
     audit.audit,
     split.split,
+    benchmark.benchmark,
 ):
-    app.command(no_args_is_help=command is not models.models)(command)
+    app.command(no_args_is_help=command not in {models.models, benchmark.benchmark})(command)
 app.add_typer(data.app, name="data")
 
 
