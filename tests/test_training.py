@@ -11,6 +11,7 @@ from leafscout.diagnosis.decide import softmax
 from leafscout.methods.registry import find_recipe
 from leafscout.training import loop
 from leafscout.training.calibrate import fit_temperature, fit_threshold
+from leafscout.training.examples import find_task
 from leafscout.training.run import Run
 from leafscout.training.train import train, training_samples
 
@@ -147,3 +148,13 @@ def test_calibration_recovers_a_known_temperature_and_keeps_its_promise():
     assert (
         right[confidence >= threshold].mean() >= 0.95 > right[confidence >= threshold - 0.01].mean()
     )
+
+
+@pytest.mark.parametrize(("setting", "tomato"), [({}, True), ({"tomato": "false"}, False)])
+def test_a_crop_with_a_tomatos_disease_names_can_be_marked(tmp_path, setting, tomato):
+    for split in ("train", "val"):
+        for name in ("Early blight", "Late blight"):
+            save(scene(), tmp_path / split / name / "a.jpg")
+    recipe = find_recipe("field", setting)
+    task = find_task(training_samples([tmp_path], tomato=recipe.tomato), recipe)
+    assert (task.labels, task.tomato) == (("early_blight", "late_blight"), tomato)

@@ -34,5 +34,5 @@ def train(
     flags = {"epochs": epochs, "seed": seed}
     given = parse_settings(settings) | {k: v for k, v in flags.items() if v is not None}
     chosen = find_recipe(recipe, stored_settings(out, recipe, resume=resume) | given)
-    run = train(chosen, training_samples(data), out, cache)
+    run = train(chosen, training_samples(data, tomato=chosen.tomato), out, cache)
     export(run, run.model)

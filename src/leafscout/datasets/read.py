@@ -10,6 +10,8 @@ from leafscout.datasets.labels import about_tomatoes, standard_label
 from leafscout.datasets.manifest import read_manifest
 from leafscout.datasets.sample import SPLIT_SPELLINGS, Sample
 from leafscout.errors import LeafscoutError
+from leafscout.photos.find import find_photos
+from leafscout.progress import note
 
 _MANIFEST_NAMES = ("manifest.csv", "labels.csv")
 
@@ -36,6 +38,9 @@ def _read(location: Path) -> list[Sample]:
         raise LeafscoutError(f"no such data folder or label list: {location}")
     elif manifest := _manifest_in(location):
         samples = read_manifest(manifest, folder.name)
+        listed = {os.path.abspath(sample.path) for sample in samples}
+        if left := sum(os.path.abspath(path) not in listed for path in find_photos([location])):
+            note(f"{left} photos in {location} are not in {manifest.name}, and are left out")
     elif split := SPLIT_SPELLINGS.get(folder.name.lower()):
         samples = _read_one_split(folder)
         samples = [replace(sample, split=split) for sample in samples]

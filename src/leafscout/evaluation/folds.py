@@ -26,7 +26,8 @@ def cross_validate(
     if recipe.teacher:
         raise LeafscoutError("a teacher has seen the held-out photos, so it cannot be in a fold")
     scored = {sample.path for sample in read_datasets(data)}
-    samples = readable_samples([s for s in read_datasets([*data, *also]) if s.split != "test"])
+    listed = read_datasets([*data, *also], tomato=recipe.tomato)
+    samples = readable_samples([sample for sample in listed if sample.split != "test"])
     pool = with_groups([sample for sample in samples if sample.path in scored])
     extra = [sample for sample in samples if sample.path not in scored]
     parts = deal(pool, dict.fromkeys(range(folds), 1))

@@ -31,6 +31,8 @@ class Recipe(BaseModel, frozen=True, extra="forbid"):
     views: int | None = Field(default=None, ge=1)
     # Scales `views` for the data folders of these names.
     source_weights: dict[str, PositiveFloat] = {}
+    # Whether the crop is tomato, which gets standard labels and advice. None goes by class names.
+    tomato: bool | None = None
     # Also learn to refuse: from `not_a_leaf`, other crops and made-up distant views.
     refusal: bool = False
     # Classes of other crops that teach the look of a tomato's condition.

@@ -27,7 +27,7 @@ class Example:
 
 def find_task(samples: Sequence[Sample], recipe: Recipe) -> Task:
     """Without `refusal`, other crops and `not_a_leaf` are classes like any other."""
-    tomato = about_tomatoes(sample.label for sample in samples)
+    tomato = about_tomatoes(s.label for s in samples) if recipe.tomato is None else recipe.tomato
     train = [sample for sample in samples if sample.split == "train"]
     if recipe.refusal:
         train = [s for s in train if subject_of(s, tomato=tomato) is Subject.LEAF]

@@ -21,8 +21,8 @@ from leafscout.training.run import SETTINGS, Run
 from leafscout.training.teacher import ask_teacher
 
 
-def training_samples(data: Sequence[Path]) -> list[Sample]:
-    return complete_splits(readable_samples(read_datasets(data)))
+def training_samples(data: Sequence[Path], *, tomato: bool | None = None) -> list[Sample]:
+    return complete_splits(readable_samples(read_datasets(data, tomato=tomato)))
 
 
 def stored_settings(folder: Path, recipe: str, *, resume: bool) -> dict[str, Any]:
@@ -58,7 +58,9 @@ def train(
         network = recipe.build(run.task)
     run.save()
     photos = run.split("train")
-    note(f"Training {recipe.name} on {len(photos)} photos of {len(run.task.labels)} classes")
+    note(f"Training {recipe.name} on {len(photos)} photos to name: {', '.join(run.task.labels)}")
+    if run.task.tomato and recipe.tomato is None:
+        note("These are taken for tomato conditions. For another crop, --set tomato=false")
 
     def plan(epoch: int) -> list[Example]:
         return list(epoch_examples(photos, recipe, run.task, epoch))
