@@ -15,9 +15,10 @@ from leafscout.datasets.sample import FOUND_GROUP, Sample, group_key
 from leafscout.parallel import map_ordered
 from leafscout.progress import track
 
-# Each photo is checked against this many that look most like it, in content and in layout.
+# Each photo is checked against this many that look most like it, in each of three ways.
 _BY_CONTENT = 6
 _BY_LAYOUT = 2
+_BY_RINGS = 1
 _BLOCK_CELLS = 2**24
 
 
@@ -37,10 +38,15 @@ def find_links(samples: Sequence[Sample], prints: Fingerprints) -> list[Link]:
         if (original := originals.setdefault(sample.digest, index)) != index
     ]
     distinct = np.array(list(originals.values()))
-    layouts = np.stack([_layout(prints["thumbnail"][index]) for index in distinct])
+    thumbnails = prints["thumbnail"]
+    searches = (
+        (prints["embedding"][distinct], _BY_CONTENT),
+        (np.stack([_layout(thumbnails[index]) for index in distinct]), _BY_LAYOUT),
+        (np.stack([_rings(thumbnails[index]) for index in distinct]), _BY_RINGS),
+    )
     candidates = {
         (int(distinct[min(pair)]), int(distinct[max(pair)]))
-        for vectors, count in ((prints["embedding"][distinct], _BY_CONTENT), (layouts, _BY_LAYOUT))
+        for vectors, count in searches
         for pair in _neighbours(vectors, count)
     }
 
@@ -86,6 +92,17 @@ def _layout(thumbnail: NDArray[np.uint8]) -> NDArray[np.float32]:
     upper = np.triu_indices(12)
     both = np.concatenate([np.maximum(sizes, sizes.T)[upper], np.minimum(sizes, sizes.T)[upper]])
     return np.asarray(both / (np.linalg.norm(both) + 1e-6), np.float32)
+
+
+def _rings(thumbnail: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """The spectrum of each circle around the centre, which no tilt changes.
+
+    A tilt's blank corners mislead the embedding, but lie outside the circles.
+    """
+    radius = (len(thumbnail) - 1) / 2
+    polar = cv2.warpPolar(thumbnail, (24, 192), (radius, radius), radius - 1, cv2.INTER_LINEAR)
+    spectra = np.abs(np.fft.rfft(polar[:, 2::2], axis=0)[1:11]) * np.sqrt(np.arange(1, 11))[:, None]
+    return np.asarray(spectra.ravel() / (np.linalg.norm(spectra) + 1e-6), np.float32)
 
 
 def _neighbours(vectors: NDArray[np.float32], count: int) -> Iterator[tuple[int, int]]:
