@@ -3,6 +3,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from makers import TINTS, save, scene
 from PIL import Image, ImageDraw, ImageEnhance, ImageOps
@@ -45,6 +46,21 @@ def test_planted_copies_are_found_and_nothing_else(cli, planted, tmp_path):
     page = (tmp_path / "audit.html").read_text()
     assert page.count('src="data:image/jpeg') >= 14
     assert "<i>" not in page
+
+
+def test_another_shot_in_another_light_is_the_same_leaf(cli, tmp_path):
+    for seed in range(8):
+        save(scene(seed, (256, 256)), tmp_path / "a" / f"{seed}.jpg", quality=95)
+    shot = scene(0, (256, 256)).transform(
+        (256, 256), Image.Transform.AFFINE, (0.9, 0.1, 0, 0, 0.9, 9)
+    )
+    shade = np.random.default_rng(0).uniform(0.35, 1.1, (40, 40)).astype("f4")
+    light = np.asarray(Image.fromarray(shade).resize((256, 256)))[..., None]
+    relit = Image.fromarray((np.asarray(shot) * light).clip(0, 255).astype("u1"))
+    save(relit, tmp_path / "a" / "again.jpg", quality=95)
+    [found] = audit(cli, tmp_path)["duplicates"]
+    assert found["kinds"] == ["same_leaf"]
+    assert {Path(photo["path"]).stem for photo in found["photos"]} == {"0", "again"}
 
 
 def test_a_shared_watermark_is_no_copy(cli, tmp_path):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 
 from leafscout.datasets.fingerprints import Fingerprints, take_fingerprints
-from leafscout.datasets.likeness import same_leaf, same_picture
+from leafscout.datasets.likeness import same_but_reframed, same_leaf, same_picture
 from leafscout.datasets.sample import FOUND_GROUP, Sample, group_key
 from leafscout.parallel import map_ordered
 from leafscout.progress import track
@@ -52,7 +52,7 @@ def find_links(samples: Sequence[Sample], prints: Fingerprints) -> list[Link]:
 
     def check(pair: tuple[int, int]) -> Link | None:
         first, second = prints[pair[0]], prints[pair[1]]
-        if same_picture(first, second):
+        if same_picture(first, second) or same_but_reframed(first, second):
             return Link(*pair, "copy")
         return Link(*pair, "same_leaf") if same_leaf(first, second) else None
 

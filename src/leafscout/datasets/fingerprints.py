@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import Any
 
 import cv2
@@ -21,10 +22,16 @@ _KEYPOINTS = 300
 type Fingerprints = NDArray[Any]
 
 
-def take_fingerprints(samples: Sequence[Sample]) -> Fingerprints:
-    """One record a readable photo, in a temporary file: 100,000 of them take 2.7 GB.
+class Layer(IntEnum):
+    GRAY = 0
+    MIRRORED = 1
+    PIGMENT = 2
 
-    The keypoint fields hold the photo, and then its mirror image.
+
+def take_fingerprints(samples: Sequence[Sample]) -> Fingerprints:
+    """One record a readable photo, in a temporary file: 100,000 of them take 4 GB.
+
+    The keypoint fields have a row for each of `Layer`.
     """
     network = Network(locate_model("fast"))
     prepare = network.spec.preprocessing
@@ -34,9 +41,9 @@ def take_fingerprints(samples: Sequence[Sample]) -> Fingerprints:
         ("embedding", "f4", blank.shape),
         ("thumbnail", "u1", (THUMBNAIL, THUMBNAIL)),
         ("border", "u1", (8, 3)),
-        ("count", "i4", (2,)),
-        ("points", "f2", (2, _KEYPOINTS, 2)),
-        ("descriptors", "u1", (2, _KEYPOINTS, 32)),
+        ("count", "i4", (len(Layer),)),
+        ("points", "f2", (len(Layer), _KEYPOINTS, 2)),
+        ("descriptors", "u1", (len(Layer), _KEYPOINTS, 32)),
     ]
     with tempfile.TemporaryFile() as file:
         prints = np.asarray(np.memmap(file, np.dtype(fields), "w+", shape=len(samples)))
@@ -49,13 +56,21 @@ def take_fingerprints(samples: Sequence[Sample]) -> Fingerprints:
         gray = cv2.resize(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), (SIDE, SIDE))
         record["thumbnail"] = cv2.resize(gray, (THUMBNAIL,) * 2, interpolation=cv2.INTER_AREA)
         orb = cv2.ORB.create(_KEYPOINTS, nlevels=4, edgeThreshold=16, fastThreshold=7)
-        for side, image in enumerate((gray, cv2.flip(gray, 1))):
+        for layer, image in zip(Layer, (gray, cv2.flip(gray, 1), _pigment(pixels)), strict=True):
             points, descriptors = orb.detectAndCompute(image, None)
             if count := min(len(points), _KEYPOINTS):
-                record["count"][side] = count
-                record["points"][side, :count] = cv2.KeyPoint.convert(points[:count])
-                record["descriptors"][side, :count] = descriptors[:count]
+                record["count"][layer] = count
+                record["points"][layer, :count] = cv2.KeyPoint.convert(points[:count])
+                record["descriptors"][layer, :count] = descriptors[:count]
 
     for _ in track(map_ordered(take, range(len(samples))), "Fingerprinting", len(samples)):
         pass
     return prints
+
+
+def _pigment(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Red over green. Shading cancels, so lesions and veins look the same in another light."""
+    smooth = cv2.GaussianBlur(cv2.resize(pixels, (SIDE, SIDE)), (0, 0), 1).astype(np.float32) + 10
+    ratio = np.log(smooth[..., 0] / smooth[..., 1])
+    middle = ratio[SIDE // 4 : -SIDE // 4 : 4, SIDE // 4 : -SIDE // 4 : 4]
+    return np.asarray(np.clip(96 + 500 * (ratio - np.median(middle)), 0, 255), np.uint8)
