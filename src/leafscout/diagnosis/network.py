@@ -22,12 +22,21 @@ class Outputs:
     subject_logits: NDArray[np.float32] | None = None
     familiarity: NDArray[np.float32] | None = None
     embedding: NDArray[np.float32] | None = None
+    # (labels, rows, columns) over the stretched frame: higher is more support.
+    evidence: NDArray[np.float32] | None = None
+    # A detector's guesses, which may overlap: (guesses, xyxy) in fractions of the frame.
+    boxes: NDArray[np.float32] | None = None
+    box_scores: NDArray[np.float32] | None = None
+    box_labels: NDArray[np.int64] | None = None
+    # The leaf finder's probabilities, as (leaf and lesion, rows, columns).
+    masks: NDArray[np.float32] | None = None
 
 
 class Network:
     """Safe to call from many threads. Each call uses one core: photos, not layers, share cores."""
 
     def __init__(self, path: Path) -> None:
+        self.path = path
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch.utils.data import DataLoader, Dataset, Sampler, get_worker_info
 
 from leafscout.diagnosis.preprocess import Preprocessing
@@ -21,8 +22,8 @@ class ExampleReader(Dataset[Tensors]):
 
     preprocessing: Preprocessing
     cache: EncodingCache | None = None
-    # A teacher's outputs, by the key of the view.
-    lessons: dict[str, Tensors] = field(default_factory=dict)
+    # A teacher's outputs, by the key of the view. A tensor would cost each worker an open file.
+    lessons: dict[str, dict[str, NDArray[np.float32]]] = field(default_factory=dict)
 
     def __getitems__(self, examples: Sequence[Example]) -> list[Tensors]:
         """A batch's photos are decoded on all cores, unless worker processes already share them."""
@@ -34,7 +35,7 @@ class ExampleReader(Dataset[Tensors]):
         return {
             "allowed": torch.tensor(example.allowed),
             "subject": torch.tensor(int(example.subject)),
-            **self.lessons.get(view.key, {}),
+            **{name: torch.tensor(row) for name, row in self.lessons.get(view.key, {}).items()},
             **(
                 {"inputs": self.cache[view]}
                 if self.cache
@@ -69,11 +70,12 @@ def load_batches(
     reader: ExampleReader, batches: EpochSampler | Sequence[Sequence[Example]]
 ) -> DataLoader[Tensors]:
     # Workers pay only while a GPU does the arithmetic.
-    workers = min(core_count() - 1, 12) if torch.cuda.is_available() else 0
+    workers = min(core_count() - 1, 16) if torch.cuda.is_available() else 0
     return DataLoader(
         reader,
         batch_sampler=batches,  # type: ignore[arg-type]
         num_workers=workers,
+        pin_memory=bool(workers),
         generator=torch.Generator(),  # Else each pass would draw from dropout's stream.
     )
 

@@ -11,10 +11,15 @@ from leafscout.datasets.truth import has_doubtful_name, subject_of
 from leafscout.diagnosis.spec import Subject
 from leafscout.errors import LeafscoutError
 from leafscout.methods.recipe import Recipe, Task
-from leafscout.training.views import View
+from leafscout.training.views import Kind, View
 
-# One field photo in this many also gives a distant view.
-_FAR_EVERY = 3
+# Views that teach a subject and no condition. A field photo gives one for this many of its own.
+_VIEWS_A_MADE_UP_ONE = 16
+_MADE_UP: tuple[tuple[Kind, Subject], ...] = (
+    ("far", Subject.TOO_FAR),
+    ("leafless", Subject.NO_LEAF),
+    ("spoiled", Subject.LEAF),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,14 +60,15 @@ def epoch_examples(
             numbers = range(first, first + 1)
         examples = [_example(sample, number, recipe, task) for number in numbers]
         yield from examples
-        if (
-            recipe.refusal
-            and examples[0].subject is Subject.LEAF
-            and not source_facts(sample.source).lab
-            and int(sample.digest, 16) % _FAR_EVERY == 0
-        ):
-            view = View(sample.path, sample.digest, numbers[0], far=True)
-            yield Example(view, Subject.TOO_FAR, (False,) * len(task.labels))
+        if recipe.refusal and examples[0].subject is Subject.LEAF:
+            yield from _made_up(sample, numbers[::_VIEWS_A_MADE_UP_ONE], task)
+
+
+def _made_up(sample: Sample, numbers: range, task: Task) -> Iterator[Example]:
+    for number in () if source_facts(sample.source).lab else numbers:
+        kind, subject = _MADE_UP[(int(sample.digest, 16) + number) % len(_MADE_UP)]
+        view = View(sample.path, sample.digest, number, kind)
+        yield Example(view, subject, (False,) * len(task.labels))
 
 
 def _example(sample: Sample, number: int, recipe: Recipe, task: Task) -> Example:

@@ -2,12 +2,16 @@
 
 import io
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
-from PIL import Image, ImageEnhance
+from PIL import Image, ImageEnhance, ImageFilter
 
 from leafscout.diagnosis.preprocess import Pixels, Preprocessing
 from leafscout.photos.decode import read_photo
+from leafscout.training.scenes import leafless, rough_ground
+
+type Kind = Literal["crop", "spoiled", "far", "leafless"]
 
 # Part of each cache key: raise it whenever a view's pixels change.
 _VERSION = 1
@@ -16,24 +20,33 @@ _TURNS = (None, *Image.Transpose)
 
 @dataclass(frozen=True, slots=True)
 class View:
-    """Number 0 is the photo as `diagnose` sees it. `far` shows its plant from too far away."""
+    """Number 0 is the photo as `diagnose` sees it.
+
+    A `spoiled` view is too dark or blurred to diagnose, and a `far` one shows the plant from too
+    far away. A `leafless` one takes only a seed from the photo.
+    """
 
     path: str
     digest: str
     number: int = 0
-    far: bool = False
+    kind: Kind = "crop"
 
     @property
     def key(self) -> str:
-        return f"{self.digest}-{_VERSION}-{'far' if self.far else ''}{self.number}"
+        return f"{self.digest}-{_VERSION}-{self.kind}{self.number}"
 
     def pixels(self, preprocessing: Preprocessing) -> Pixels:
-        if not self.number and not self.far:
+        if not self.number and self.kind == "crop":
             return preprocessing.pixels(preprocessing.read(self.path).image)
         rng = np.random.default_rng([int(self.digest, 16), self.number])
         size = preprocessing.size
-        image = read_photo(self.path, min_side=size * 3 // 2).image
-        image = _from_afar(image, size, rng) if self.far else _crop(image, size, rng)
+        if self.kind == "leafless":
+            image = leafless(size, rng)
+        else:
+            image = read_photo(self.path, min_side=size * 3 // 2).image
+            image = (_from_afar if self.kind == "far" else _crop)(image, size, rng)
+        if self.kind == "spoiled":
+            image = _spoil(image, rng)
         return preprocessing.pixels(_degrade(_relight(image, rng), rng))
 
 
@@ -69,16 +82,16 @@ def _degrade(image: Image.Image, rng: np.random.Generator) -> Image.Image:
     return image
 
 
+def _spoil(image: Image.Image, rng: np.random.Generator) -> Image.Image:
+    if rng.random() < 0.3:
+        return ImageEnhance.Brightness(image).enhance(rng.uniform(0.05, 0.25))
+    return image.filter(ImageFilter.GaussianBlur(image.width * rng.uniform(0.015, 0.05)))
+
+
 def _from_afar(image: Image.Image, size: int, rng: np.random.Generator) -> Image.Image:
     """Many tiny copies of the greenest parts on rough ground, as a whole plant looks."""
     side = max(round(size / rng.uniform(6, 11)), 4)
-    grain = sum(
-        np.asarray(Image.fromarray(rng.normal(0, 14, (n, n)).astype("f4")).resize((size, size)))
-        for n in (3, 9, 30, 100)
-    )
-    ground = rng.uniform(50, 180) + grain * rng.uniform(0.2, 1.5)
-    tint = np.array([1.1, 1, 0.85]) ** rng.uniform(0, 2)
-    scene = Image.fromarray((np.multiply.outer(ground, tint)).clip(0, 255).astype(np.uint8))
+    scene = rough_ground(size, rng)
     small = image.resize((2 * side, 2 * side), Image.Resampling.BICUBIC)
     off_centre = np.hypot(*np.meshgrid(*[np.linspace(-1, 1, side)] * 2))
     spread = size * rng.uniform(0.2, 0.6)

@@ -1,1 +1,1 @@
-"""Small heads on the tokens of two frozen backbones: the most accurate recipe."""
+"""Small heads on the tokens of two backbones: the most accurate recipe."""

@@ -1,8 +1,6 @@
 """A head on each backbone's tokens. Each learns alone, and they answer together."""
 
-import math
 from collections.abc import Iterable
-from itertools import islice
 
 import torch
 from torch import Tensor, nn
@@ -10,91 +8,82 @@ from torch import Tensor, nn
 from leafscout.diagnosis.spec import Subject
 from leafscout.methods.classifier import Classifier, Tensors
 from leafscout.methods.field.encoder import TokenEncoder
+from leafscout.methods.field.head import TokenHead
 from leafscout.methods.field.recipe import FieldRecipe
-from leafscout.methods.recipe import Task
+from leafscout.methods.recipe import Recipe, Task
 
-_TOKENS_KEPT = 0.4
-_CHANNELS_DROPPED = 0.15
-_PROTOTYPES = 512
-
-
-class TokenHead(nn.Module):
-    """A lesion may cover one token in hundreds, so tokens are judged before they are pooled."""
-
-    mean: Tensor
-    scale: Tensor
-
-    def __init__(self, width: int, hidden: int, labels: int) -> None:
-        super().__init__()
-        self.register_buffer("mean", torch.zeros(width))
-        self.register_buffer("scale", torch.ones(width))
-        self.detect = nn.Sequential(nn.Linear(width, hidden), nn.ReLU())
-        self.attend = nn.Linear(hidden, 1)
-        self.pooled = nn.Sequential(nn.BatchNorm1d(2 * hidden), nn.Dropout(0.3))
-        self.label = nn.Linear(2 * hidden, labels)
-        self.subject = nn.Linear(2 * hidden, len(Subject))
-
-    def forward(self, tokens: Tensor) -> Tensors:
-        scale = self.scale
-        if self.training:
-            # With so few photos, a head that saw all tokens and channels would learn them by heart.
-            count = tokens.shape[1]
-            kept = torch.randperm(count, device=tokens.device)[: math.ceil(count * _TOKENS_KEPT)]
-            tokens = tokens.index_select(1, kept)
-            scale = nn.functional.dropout(scale.expand(len(tokens), 1, -1), _CHANNELS_DROPPED)
-        found = self.detect((tokens - self.mean).mul_(scale))
-        attended = (self.attend(found).softmax(1).mT @ found)[:, 0]
-        pooled = self.pooled(torch.cat([attended, found.max(1).values], 1))
-        return {"logits": self.label(pooled), "subject_logits": self.subject(pooled)}
+_PROTOTYPES = 1024
 
 
 class FieldNetwork(Classifier):
-    cache_encoder = True
     quantize = True
-    encoder: TokenEncoder
     prototypes: Tensor
 
     def __init__(self, recipe: FieldRecipe, task: Task) -> None:
         super().__init__(recipe)
-        self.encoder = TokenEncoder(
+        backbones = TokenEncoder(
             recipe.convnet, recipe.transformer, recipe.size, pretrained=recipe.pretrained
         )
-        widths = self.encoder.widths
-        self.heads = nn.ModuleList(TokenHead(w, recipe.hidden, len(task.labels)) for w in widths)
-        # Summaries of training photos: a photo far from all of them shows something else.
-        self.register_buffer("prototypes", torch.zeros(widths[1], _PROTOTYPES))
-
-    def prepare(self, batches: Iterable[Tensors]) -> None:
-        leaves = (
-            tokens
-            for batch in batches
-            for tokens in batch["inputs"][batch["subject"] == Subject.LEAF]
+        self.widths, self.side = backbones.widths, backbones.grid_side
+        self.backbone_rate = recipe.backbone_learning_rate
+        self.cache_encoder = not self.backbone_rate
+        self.encoder = backbones if self.cache_encoder else nn.Identity()
+        self.tuned = nn.Identity() if self.cache_encoder else backbones
+        if self.backbone_rate:
+            backbones.thaw()
+        self.heads = nn.ModuleList(
+            TokenHead(w, recipe.hidden, len(task.labels)) for w in self.widths
         )
-        inputs = torch.stack(list(islice(leaves, _PROTOTYPES))).float()
+        # Summaries of the latest training leaves: a photo far from them all is something else.
+        self.register_buffer("prototypes", torch.zeros(_PROTOTYPES, self.widths[1]))
+
+    def optimizer(self, recipe: Recipe) -> torch.optim.Optimizer:
+        if not isinstance(self.tuned, TokenEncoder):
+            return super().optimizer(recipe)
+        groups = [{"params": self.heads.parameters()}] + [
+            {"params": layer.parameters(), "lr": self.backbone_rate * rate}
+            for layer, rate in self.tuned.layer_rates()
+        ]
+        return torch.optim.AdamW(
+            groups, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
+        )
+
+    @torch.no_grad()
+    def prepare(self, batches: Iterable[Tensors]) -> None:
+        inputs = self.tuned(next(iter(batches))["inputs"]).float()
         for head, tokens in zip(self.heads, self._split(inputs), strict=True):
             head.mean, head.scale = tokens.mean((0, 1)), 1 / (tokens.std((0, 1)) + 1e-3)
-        summaries = nn.functional.normalize(self._summary(inputs))
-        self.prototypes = summaries[torch.arange(_PROTOTYPES) % len(summaries)].T.contiguous()
 
     def classify(self, inputs: Tensor) -> Tensors:
-        first, second = self._answers(inputs)
-        summary = self._summary(inputs)
-        return {name: (first[name] + second[name]) / 2 for name in first} | {
-            "familiarity": (nn.functional.normalize(summary) @ self.prototypes).amax(1),
+        tokens = self.tuned(inputs)
+        first, second = self._answers(tokens)
+        summary = self._summary(tokens)
+        return {name: (first[name] + second[name]) / 2 for name in ("logits", "subject_logits")} | {
+            "familiarity": (summary @ self.prototypes.T).amax(1),
             "embedding": summary,
+            "evidence": self._on_grid(first["evidence"]) + self._on_grid(second["evidence"]),
         }
 
     def loss(self, batch: Tensors) -> Tensor:
-        first, second = self._answers(batch["inputs"])
+        tokens = self.tuned(batch["inputs"])
+        leaves = self._summary(tokens.detach())[batch["subject"] == Subject.LEAF]
+        self.prototypes = torch.cat([leaves, self.prototypes])[:_PROTOTYPES]
+        first, second = self._answers(tokens)
         return (self.label_loss(first, batch) + self.label_loss(second, batch)) / 2
 
-    def _answers(self, inputs: Tensor) -> list[Tensors]:
-        return [head(tokens) for head, tokens in zip(self.heads, self._split(inputs), strict=True)]
+    def _answers(self, tokens: Tensor) -> list[Tensors]:
+        return [head(part) for head, part in zip(self.heads, self._split(tokens), strict=True)]
 
-    def _split(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        grid, (first, second) = self.encoder.grid_tokens, self.encoder.widths
-        return inputs[:, :grid, :first], inputs[:, grid:, :second]
+    def _split(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        grid, (first, second) = self.side**2, self.widths
+        return tokens[:, :grid, :first], tokens[:, grid:, :second]
 
-    def _summary(self, inputs: Tensor) -> Tensor:
-        """The transformer's class token."""
-        return self._split(inputs)[1][:, 0].float()
+    def _summary(self, tokens: Tensor) -> Tensor:
+        """The direction of the transformer's class token."""
+        return nn.functional.normalize(self._split(tokens)[1][:, 0].float())
+
+    def _on_grid(self, support: Tensor) -> Tensor:
+        """A transformer's first few tokens have no place in the photo."""
+        side = int(support.shape[2] ** 0.5)
+        grid = support[:, :, -(side**2) :].reshape(-1, support.shape[1], side, side)
+        return nn.functional.interpolate(grid, (self.side, self.side), mode="bilinear")

@@ -31,7 +31,7 @@ RELATIVES = {
 
 
 class FieldRecipe(Recipe, frozen=True):
-    """Small heads on two frozen backbones: the most accurate, and quick to train."""
+    """Small heads on two backbones: the most accurate, and quick to train."""
 
     epochs: int = Field(default=6, ge=1)
     learning_rate: PositiveFloat = 2e-3
@@ -43,6 +43,8 @@ class FieldRecipe(Recipe, frozen=True):
     convnet: str = "convnext_tiny.fb_in22k"
     transformer: str = "vit_small_patch14_dinov2.lvd142m"
     hidden: int = Field(default=256, ge=1)
+    # Above 0, the backbones learn too, which needs a GPU: the rate of the transformer's last block.
+    backbone_learning_rate: float = Field(default=0, ge=0)
 
     def build(self, task: Task) -> Classifier:
         from leafscout.methods.field.network import FieldNetwork
