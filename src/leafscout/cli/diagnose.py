@@ -14,6 +14,7 @@ from leafscout.photos.find import find_photos
 from leafscout.progress import track
 
 if TYPE_CHECKING:
+    from leafscout.diagnosis.examination import Examination
     from leafscout.diagnosis.result import Diagnosis
 
 
@@ -36,6 +37,20 @@ def diagnose(
         bool, typer.Option("--resume", help="Add to a .jsonl file, skipping the photos in it.")
     ] = False,
     overwrite: Overwrite = False,
+    leaves: Annotated[
+        bool,
+        typer.Option("--leaves", help="Also find each leaf, and give its disease and severity."),
+    ] = False,
+    annotate: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Write copies with boxes, masks and evidence here."),
+    ] = None,
+    finder: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Find leaves with this exported detector.")
+    ] = None,
+    same_plant: Annotated[
+        bool, typer.Option("--same-plant", help="The photos show one plant: give one verdict.")
+    ] = False,
 ) -> None:
     """Name the disease in each photo, say how sure that is, and what to do.
 
@@ -44,9 +59,14 @@ def diagnose(
     \b
     Examples:
       leafscout diagnose leaf.jpg
+      leafscout diagnose plant.jpg --leaves --annotate marked/
+      leafscout diagnose top.jpg underside.jpg --same-plant
       leafscout diagnose survey/ --model fast --out survey.csv
     """
-    from leafscout.diagnosis.model import load
+    from leafscout.diagnosis.model import load, plant_photos
+    from leafscout.diagnosis.plant import plant_verdict
+    from leafscout.parallel import map_ordered
+    from leafscout.reports.annotate import claim_folder, write_annotated
     from leafscout.reports.formats import WRITERS
     from leafscout.reports.resume import recover_results
 
@@ -56,23 +76,38 @@ def diagnose(
         raise LeafscoutError("--resume needs --out FILE.jsonl, and no --overwrite")
     if next(find_photos(paths), None) is None:
         raise LeafscoutError(f"no photos in {', '.join(paths)}")
+    if same_plant and resume:
+        raise LeafscoutError("--same-plant gives one result, so there is nothing to --resume")
+    if same_plant:
+        plant_photos(paths)
     if out:
         claim_output(out, overwrite=overwrite or resume)
-    loaded = load(model)
+    loaded = load(model, finder)
+    if annotate:
+        claim_folder(annotate, paths)
     done, unreadable = recover_results(out) if out and resume else (set(), 0)
 
     def waiting() -> Iterator[str]:
         return (path for path in find_photos(paths) if path not in done)
 
-    def counted(results: Iterable[Diagnosis]) -> Iterator[Diagnosis]:
-        nonlocal unreadable
-        for result in results:
-            unreadable += result.error is not None
-            yield result
+    def examine(path: str) -> Examination:
+        examined = loaded.examine(path, leaves=leaves or bool(annotate or finder))
+        if annotate and not examined.diagnosis.error:
+            write_annotated(examined, loaded.evidence(path), annotate)
+        return examined
 
-    results = counted(loaded.diagnose_many(waiting()))
+    def counted(photos: Iterable[Examination]) -> Iterator[Examination]:
+        nonlocal unreadable
+        for photo in photos:
+            unreadable += photo.diagnosis.error is not None
+            yield photo
+
+    examined = counted(map_ordered(examine, waiting()))
+    results: Iterable[Diagnosis] = (photo.diagnosis for photo in examined)
+    if same_plant:
+        results = [plant_verdict(list(examined), loaded.spec)]
     # Rows that arrive on the screen are their own progress.
-    if sys.stderr.isatty() and (out or not sys.stdout.isatty()):
+    elif sys.stderr.isatty() and (out or not sys.stdout.isatty()):
         results = track(results, "Diagnosing", sum(1 for _ in waiting()))
     with (
         out.open("a" if resume else "w", encoding="utf-8", errors="backslashreplace", newline="")

@@ -1,16 +1,16 @@
 import json
 
 from leafscout.cli.options import TableOrJson
-from leafscout.diagnosis.embedded import embedded_models
+from leafscout.diagnosis.embedded import LEAF_FINDER, embedded_models, locate_model
 from leafscout.reports.text_table import text_table
 
 
 def models(output_format: TableOrJson = "table") -> None:
     """List the recipes, and which of them ship trained."""
-    from leafscout.diagnosis.model import load
+    from leafscout.diagnosis.network import Network
     from leafscout.methods.registry import RECIPES
 
-    specs = {name: load(name).spec for name in embedded_models()}
+    specs = {name: Network(locate_model(name)).spec for name in (*embedded_models(), LEAF_FINDER)}
     rows = [
         {
             "name": name,

@@ -2,107 +2,135 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
+from itertools import islice
 
-import numpy as np
-from numpy.typing import NDArray
+from PIL import Image
 
-from leafscout.advice.advise import advise
-from leafscout.advice.facts import phrases
-from leafscout.diagnosis.decide import MAX_IN_PLAY, decide, softmax
+from leafscout.diagnosis import leaves as by_leaf
+from leafscout.diagnosis.answer import answer
+from leafscout.diagnosis.boxes import Detection, detections
+from leafscout.diagnosis.decide import softmax
 from leafscout.diagnosis.embedded import DEFAULT_MODEL, locate_model
-from leafscout.diagnosis.network import Network, Outputs
+from leafscout.diagnosis.evidence import Heatmap, evidence_map
+from leafscout.diagnosis.examination import Examination, LeafExamination
+from leafscout.diagnosis.finder import Finder, embedded_finder, load_finder
+from leafscout.diagnosis.network import Network
+from leafscout.diagnosis.plant import MAX_PHOTOS, plant_verdict
 from leafscout.diagnosis.quality import find_flaw
-from leafscout.diagnosis.result import Candidate, Diagnosis, Status
-from leafscout.errors import UnreadablePhotoError
+from leafscout.diagnosis.result import Diagnosis, Status
+from leafscout.errors import LeafscoutError, UnreadablePhotoError
 from leafscout.parallel import map_ordered
-from leafscout.photos.decode import PhotoSource
+from leafscout.photos.decode import PhotoSource, read_photo
 from leafscout.photos.find import find_photos
 
-# Late blight can take a crop in days, so even a small chance of it earns a warning.
-_LATE_BLIGHT_WARNING_FROM = 0.05
-
-
-@dataclass(frozen=True, slots=True)
-class Examination:
-    """A diagnosis with the figures behind it, which an unreadable photo lacks."""
-
-    diagnosis: Diagnosis
-    outputs: Outputs | None = None
-    probabilities: NDArray[np.float64] | None = None
+type ModelName = str | os.PathLike[str]
 
 
 class Model:
     """A loaded model. One instance can serve many threads."""
 
-    def __init__(self, model: str | os.PathLike[str] = DEFAULT_MODEL) -> None:
+    def __init__(self, model: ModelName = DEFAULT_MODEL, finder: ModelName | None = None) -> None:
         self.path = locate_model(model)
         self._network = Network(self.path)
         self.spec = self._network.spec
+        if len(self.spec.labels) < 2:
+            raise LeafscoutError(
+                f"{os.fspath(model)} finds leaves but names no condition: give it as --finder"
+            )
+        self._finder = load_finder(locate_model(finder)) if finder else None
 
-    def diagnose(self, photo: PhotoSource) -> Diagnosis:
-        """Diagnose a path, bytes, a PIL image or an RGB array. A bad photo is `unreadable`."""
-        return self.examine(photo).diagnosis
+    @property
+    def finder(self) -> Finder:
+        """The embedded one loads on first use, which spares those who never ask for leaves."""
+        return self._finder or embedded_finder()
 
-    def diagnose_many(self, photos: Iterable[PhotoSource]) -> Iterator[Diagnosis]:
+    def diagnose(self, photo: PhotoSource, *, leaves: bool = False) -> Diagnosis:
+        """Diagnose a path, bytes, a PIL image or an RGB array. A bad photo is `unreadable`.
+
+        With `leaves`, each leaf is also found, diagnosed and measured.
+        """
+        return self.examine(photo, leaves=leaves).diagnosis
+
+    def diagnose_many(
+        self, photos: Iterable[PhotoSource], *, leaves: bool = False
+    ) -> Iterator[Diagnosis]:
         """Diagnose photos and folders on all cores, yielding the results in order."""
-        if isinstance(photos, str | bytes | os.PathLike):
-            photos = [photos]
-        return map_ordered(self.diagnose, _expand_folders(photos))
+        return map_ordered(partial(self.diagnose, leaves=leaves), _expand_folders(photos))
 
-    def examine(self, source: PhotoSource) -> Examination:
+    def diagnose_plant(self, photos: Iterable[PhotoSource], *, leaves: bool = False) -> Diagnosis:
+        """One verdict from several photos of one plant. Its `photos` has the result for each."""
+        examined = map_ordered(partial(self.examine, leaves=leaves), plant_photos(photos))
+        return plant_verdict(list(examined), self.spec)
+
+    def evidence(self, photo: PhotoSource, label: str | None = None) -> Heatmap:
+        """Where the model finds support for `label`, by default its likeliest.
+
+        A small (rows, columns) array from 0 to 1, to be stretched over the whole upright frame.
+        Raises `LeafscoutError` if the photo is unreadable.
+        """
+        labels, prepare = self.spec.labels, self.spec.preprocessing
+        if label is not None and label not in labels:
+            raise LeafscoutError(f"the model has no label {label!r}. It has: {', '.join(labels)}")
+        pixels = prepare.pixels(prepare.read(photo).image)
+        outputs = self._network(pixels)
+        index = labels.index(label) if label else int(outputs.logits.argmax())
+        return evidence_map(self._network, pixels, outputs, index)
+
+    def examine(self, source: PhotoSource, *, leaves: bool = False) -> Examination:
         path = os.fspath(source) if isinstance(source, str | os.PathLike) else None
         try:
-            photo = self.spec.preprocessing.read(source)
+            whole = self._examine_whole(source, path)
+            if not leaves or whole.diagnosis.status is Status.NOT_TOMATO_LEAF:
+                return whole
+            image = read_photo(source, by_leaf.DETAIL_SIDE).image
         except UnreadablePhotoError as error:
             return Examination(Diagnosis(path=path, status=Status.UNREADABLE, error=str(error)))
+        boxes = by_leaf.choose_leaves(*self.find_leaves(image, whole))
+        named = (self.name_leaf(image, box, whole) for box in boxes)
+        found = [by_leaf.measure(leaf, self._network, self.finder, image, whole) for leaf in named]
+        return by_leaf.with_leaves(whole, found, self._network)
+
+    def find_leaves(self, image: Image.Image, whole: Examination) -> tuple[list[Detection], float]:
+        """Every guess at a leaf, and the score from which one is worth showing."""
+        if (rules := self.spec.detection) and whole.outputs and not self._finder:
+            return detections(whole.outputs, soft=rules.soft_nms), rules.found_from
+        return self.finder.find(image), self.finder.rules.found_from
+
+    def name_leaf(self, image: Image.Image, box: Detection, whole: Examination) -> LeafExamination:
+        if self.spec.detection and not self._finder:
+            return by_leaf.named_by_detector(self._network, box, whole)
+        return by_leaf.diagnose_leaf(self._network, image, box, whole)
+
+    def _examine_whole(self, source: PhotoSource, path: str | None) -> Examination:
+        photo = self.spec.preprocessing.read(source)
         pixels = self.spec.preprocessing.pixels(photo.image)
         outputs = self._network(pixels)
         probabilities = softmax(outputs.logits, self.spec.calibration.temperature)
-        order = np.argsort(-probabilities, kind="stable")
         flaw = find_flaw(pixels, photo.width, photo.height)
-        verdict = decide(probabilities[order], outputs, flaw, self.spec.calibration)
-        candidates = tuple(
-            Candidate(label=self.spec.labels[index], probability=round(probabilities[index], 4))
-            for index in order[: MAX_IN_PLAY + 1]
-        )
-        labels = tuple(candidate.label for candidate in candidates[: verdict.in_play])
-        sure = verdict.status is Status.DIAGNOSED
-        late_blight = "late_blight" in labels or any(
-            candidate.label == "late_blight" and candidate.probability >= _LATE_BLIGHT_WARNING_FROM
-            for candidate in candidates
-        )
-        diagnosis = Diagnosis(
-            path=path,
-            status=verdict.status,
-            label=candidates[0].label if sure else None,
-            confidence=candidates[0].probability if sure else None,
-            candidates=candidates,
-            in_play=() if sure else labels,
-            retake=phrases().retake[verdict.retake] if verdict.retake else None,
-            width=photo.width,
-            height=photo.height,
-            taken_at=photo.capture.taken_at,
-            latitude=photo.capture.latitude,
-            longitude=photo.capture.longitude,
-            advice=(
-                advise(labels, sure=sure, late_blight_possible=late_blight)
-                if self.spec.tomato
-                else None
-            ),
-        )
-        return Examination(diagnosis, outputs, probabilities)
+        facts = {
+            "path": path,
+            "width": photo.width,
+            "height": photo.height,
+            "taken_at": photo.capture.taken_at,
+            "latitude": photo.capture.latitude,
+            "longitude": photo.capture.longitude,
+        }
+        diagnosis = answer(self.spec, probabilities, outputs, flaw).model_copy(update=facts)
+        return Examination(diagnosis, outputs, probabilities, flaw)
 
 
-def load(model: str | os.PathLike[str] = DEFAULT_MODEL) -> Model:
-    """Load `field`, `fast` or an exported file. Raises `LeafscoutError` for anything else."""
-    return Model(model)
+def load(model: ModelName = DEFAULT_MODEL, finder: ModelName | None = None) -> Model:
+    """Load `field`, `fast` or an exported file. Raises `LeafscoutError` for anything else.
+
+    `finder` is an exported detector to find leaves with, in place of the embedded one.
+    """
+    return Model(model, finder)
 
 
-def diagnose(photo: PhotoSource) -> Diagnosis:
+def diagnose(photo: PhotoSource, *, leaves: bool = False) -> Diagnosis:
     """Diagnose one photo with the default model, which stays loaded for the next call."""
-    return _default_model().diagnose(photo)
+    return _default_model().diagnose(photo, leaves=leaves)
 
 
 @cache
@@ -110,7 +138,16 @@ def _default_model() -> Model:
     return load()
 
 
+def plant_photos(photos: Iterable[PhotoSource]) -> list[PhotoSource]:
+    listed = list(islice(_expand_folders(photos), MAX_PHOTOS + 1))
+    if not 0 < len(listed) <= MAX_PHOTOS:
+        raise LeafscoutError(f"one plant takes from 1 to {MAX_PHOTOS} photos")
+    return listed
+
+
 def _expand_folders(photos: Iterable[PhotoSource]) -> Iterator[PhotoSource]:
+    if isinstance(photos, str | bytes | os.PathLike):
+        photos = [photos]
     for photo in photos:
         if isinstance(photo, str | os.PathLike):
             yield from find_photos([photo])

@@ -3,9 +3,10 @@
 from enum import StrEnum
 from typing import Self
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, computed_field, model_validator
 
 from leafscout.advice.advise import Advice
+from leafscout.diagnosis.severity import horsfall_barratt
 
 
 class Status(StrEnum):
@@ -28,9 +29,14 @@ class Leaf(BaseModel, frozen=True):
     confidence: float | None
     severity: float | None
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def severity_class(self) -> int | None:
+        return horsfall_barratt(self.severity)
+
 
 class Diagnosis(BaseModel, frozen=True):
-    """The answer for one photo. docs/diagnose.md describes each field."""
+    """The answer for one photo, or for one plant. docs/diagnose.md describes each field."""
 
     path: str | None
     status: Status
@@ -38,6 +44,7 @@ class Diagnosis(BaseModel, frozen=True):
     confidence: float | None = None
     candidates: tuple[Candidate, ...] = ()
     in_play: tuple[str, ...] = ()
+    diseases: tuple[str, ...] = ()
     retake: str | None = None
     width: int | None = None
     height: int | None = None
@@ -48,6 +55,12 @@ class Diagnosis(BaseModel, frozen=True):
     severity: float | None = None
     error: str | None = None
     advice: Advice | None = None
+    photos: tuple[Self, ...] = ()
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def severity_class(self) -> int | None:
+        return horsfall_barratt(self.severity)
 
     @model_validator(mode="after")
     def _fields_match_status(self) -> Self:

@@ -37,13 +37,22 @@ class Calibration(BaseModel, frozen=True, extra="forbid"):
     unfamiliar_below: float = -1
 
 
+class DetectionRules(BaseModel, frozen=True, extra="forbid"):
+    """How a detector's guesses become boxes."""
+
+    soft_nms: bool
+    # A box is shown from this score: the one with the best F1 on `val` photos.
+    found_from: float = 0.3
+
+
 class ModelSpec(BaseModel, frozen=True, extra="forbid"):
     format_version: int = FORMAT_VERSION
     recipe: str
-    labels: tuple[str, ...] = Field(min_length=2)
+    labels: tuple[str, ...] = Field(min_length=1)
     # Advice is about tomatoes, so another crop's `healthy` or `late_blight` must get none.
     tomato: bool
     parameters: int
     preprocessing: Preprocessing
     calibration: Calibration = Calibration()
+    detection: DetectionRules | None = None
     credits: tuple[str, ...] = ()

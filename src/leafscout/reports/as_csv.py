@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterable
 from typing import TextIO
 
-from leafscout.diagnosis.result import Diagnosis, Status
+from leafscout.diagnosis.result import Diagnosis, Leaf, Status
 
 type Cell = str | float | None
 
@@ -26,6 +26,10 @@ def flatten(result: Diagnosis) -> dict[str, Cell]:
         "latitude": result.latitude,
         "longitude": result.longitude,
         "severity": result.severity,
+        "severity_class": result.severity_class,
+        "diseases": "; ".join(result.diseases) or None,
+        "leaves": "; ".join(map(_leaf, result.leaves)) or None,
+        "photos": "; ".join(photo.path or "" for photo in result.photos) or None,
         "error": result.error,
         "retake": result.retake,
         "urgency": advice.urgency if advice else None,
@@ -34,6 +38,12 @@ def flatten(result: Diagnosis) -> dict[str, Cell]:
         "do_now": " ".join(advice.now) if advice else None,
         "sources": " ".join(advice.sources) if advice else None,
     }
+
+
+def _leaf(leaf: Leaf) -> str:
+    place = " ".join(f"{edge:.0f}" for edge in leaf.xyxy)
+    name = f"{leaf.label} {leaf.confidence}" if leaf.label else "unsure"
+    return f"{name} at {place}" + ("" if leaf.severity is None else f" {leaf.severity}%")
 
 
 def write_csv(results: Iterable[Diagnosis], out: TextIO) -> None:

@@ -8,7 +8,7 @@ from typing import TextIO
 
 from leafscout.advice.advise import Advice, advise
 from leafscout.advice.facts import MOST_URGENT_FIRST, conditions
-from leafscout.diagnosis.result import Diagnosis, Status
+from leafscout.diagnosis.result import Diagnosis, Leaf, Status
 from leafscout.progress import printable
 
 _ACT = {
@@ -35,6 +35,10 @@ def write_table(results: Iterable[Diagnosis], out: TextIO) -> None:
             # Each photo's warning is on its own row, so the shared block carries none.
             shared = advise(labels, sure=result.label is not None, late_blight_possible=False)
             findings[shared or result.advice] += 1
+            # A disease on only some of the leaves needs its care as much as the main one.
+            further = (label for label in result.diseases if (label,) != labels)
+            blocks = (advise((label,), sure=True, late_blight_possible=False) for label in further)
+            findings.update(filter(None, blocks))
     unsure = [advice for advice, _ in findings.most_common() if len(advice.conditions) > 1]
     hidden = set(unsure[_MAX_UNSURE_BLOCKS:])
     for advice in sorted(findings, key=lambda advice: MOST_URGENT_FIRST.index(advice.urgency)):
@@ -68,9 +72,24 @@ def _name(label: str) -> str:
 def _notes(result: Diagnosis) -> Iterator[str]:
     for candidate in result.candidates[: len(result.in_play)]:
         yield f"{'  ' + _name(candidate.label):<24}{_percent(candidate.probability):>5}"
+    if others := [_name(label) for label in result.diseases if label != result.label]:
+        yield f"{'Also found' if result.label else 'Found'}: {', '.join(others)}"
+    if result.severity is not None:
+        yield f"{result.severity}% of leaf area affected (Horsfall-Barratt {result.severity_class})"
+    for number, leaf in enumerate(result.leaves, 1):
+        place = "leaf {} at {:.0f},{:.0f} to {:.0f},{:.0f}".format(number, *leaf.xyxy)
+        yield _part(leaf, place + ("" if leaf.severity is None else f", {leaf.severity}% affected"))
+    for photo in result.photos:
+        yield _part(photo, ": ".join(filter(None, (photo.path, photo.error))))
     if result.advice and result.advice.warning:
         yield from textwrap.wrap(result.advice.warning, _width() - 17)
     yield from filter(None, (result.retake, result.error))
+
+
+def _part(part: Leaf | Diagnosis, where: str) -> str:
+    status = part.status.value if isinstance(part, Diagnosis) else Status.UNSURE.value
+    sure = "" if part.confidence is None else _percent(part.confidence)
+    return f"{'  ' + (_name(part.label) if part.label else status):<24}{sure:>4}  {where}"
 
 
 def _width() -> int:
