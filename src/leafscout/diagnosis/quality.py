@@ -6,31 +6,40 @@ import numpy as np
 from PIL import Image
 
 from leafscout.diagnosis.preprocess import Pixels
+from leafscout.diagnosis.rules import Rule, first_outcome, rule
 
 type Flaw = Literal["blank", "dark", "bright", "blurred", "small"]
 
 # The bounds hold at this size, whatever the model's own.
-_SIDE = 224
-_MIN_PHOTO_SIDE = 64
-_BLANK_RANGE = 8
-_DARK_HIGHLIGHTS = 70
-_BRIGHT_SHADOWS = 170
-_BLURRED_SHARPNESS = 0.62
+SIDE = 224
+# The shares of pixels that are no lighter than the shadows, and than the highlights.
+TONE_SHARES = (0.01, 0.99)
+FLAW_RULES: tuple[Rule[Flaw | None], ...] = (
+    rule("blank", ("tonal_range", "<", 8)),
+    rule("small", ("shorter_side", "<", 64)),
+    rule("dark", ("highlights", "<", 70)),
+    rule("bright", ("shadows", ">", 170)),
+    rule("blurred", ("sharpness", "<", 0.62)),
+    rule(None),
+)
 
 
 def find_flaw(pixels: Pixels, width: int, height: int) -> Flaw | None:
-    image = Image.fromarray(pixels).convert("L").resize((_SIDE, _SIDE))
-    share_below = np.cumsum(image.histogram()) / _SIDE**2
-    shadows, highlights = np.searchsorted(share_below, (0.01, 0.99))
-    if highlights - shadows < _BLANK_RANGE:
-        return "blank"
-    if min(width, height) < _MIN_PHOTO_SIDE:
-        return "small"
-    if highlights < _DARK_HIGHLIGHTS:
-        return "dark"
-    if shadows > _BRIGHT_SHADOWS:
-        return "bright"
-    return "blurred" if sharpness(image) < _BLURRED_SHARPNESS else None
+    return first_outcome(FLAW_RULES, quality_figures(pixels, width, height))
+
+
+def quality_figures(pixels: Pixels, width: int, height: int) -> dict[str, float]:
+    """The browser app measures the same figures, in web/offline/figures.js."""
+    image = Image.fromarray(pixels).convert("L").resize((SIDE, SIDE))
+    share_below = np.cumsum(image.histogram()) / SIDE**2
+    shadows, highlights = np.searchsorted(share_below, TONE_SHARES).tolist()
+    return {
+        "shadows": shadows,
+        "highlights": highlights,
+        "tonal_range": highlights - shadows,
+        "shorter_side": min(width, height),
+        "sharpness": sharpness(image),
+    }
 
 
 def sharpness(image: Image.Image) -> float:
