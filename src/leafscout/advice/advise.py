@@ -43,11 +43,7 @@ def advise(labels: tuple[str, ...], *, sure: bool, late_blight_possible: bool) -
     cited = [known[label] for label in (*labels, *(["late_blight"] if warn else []))]
     return Advice(
         urgency=min((condition.urgency for condition in cited), key=MOST_URGENT_FIRST.index),
-        warning=(
-            f"Late blight cannot be ruled out: check today. {known['late_blight'].check}"
-            if warn
-            else None
-        ),
+        warning=f"{phrases().notes['late_blight']} {known['late_blight'].check}" if warn else None,
         conditions=tuple(Explanation(label=label, **dict(known[label])) for label in labels),
         now=_sentences(now),
         prevent=_sentences(_common(problem.prevent for problem in problems)),
