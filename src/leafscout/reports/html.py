@@ -1,19 +1,18 @@
 """Self-contained pages, from the templates beside this file."""
 
 import base64
-import io
+import hashlib
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from leafscout.errors import UnreadablePhotoError
 from leafscout.files import write_whole
-from leafscout.photos.decode import read_photo
+from leafscout.reports.pictures import data_url, thumbnail
 from leafscout.reports.text_table import percent
 
 
-def write_page(file: Path, template: str, **values: Any) -> None:
+def render_page(template: str, **values: Any) -> bytes:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("leafscout.reports"),
         autoescape=True,
@@ -21,20 +20,20 @@ def write_page(file: Path, template: str, **values: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"data_url": data_url, "thumbnail": thumbnail, "percent": percent}
-    write_whole(file, environment.get_template(template).render(values).encode(errors="replace"))
+    environment.filters |= {
+        "data_url": data_url,
+        "thumbnail": thumbnail,
+        "percent": percent,
+        # A page's policy names its one script by this, so no other can run.
+        "script_hash": lambda name: integrity(environment.get_template(name).render().encode()),
+    }
+    return environment.get_template(template).render(values).encode(errors="replace")
 
 
-def data_url(content: bytes, media_type: str) -> str:
-    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+def write_page(file: Path, template: str, **values: Any) -> None:
+    write_whole(file, render_page(template, **values))
 
 
-def thumbnail(path: str, side: int = 200) -> str:
-    try:
-        image = read_photo(path, min_side=side).image
-    except UnreadablePhotoError:  # Moved or deleted since it was read.
-        return "data:,"
-    image.thumbnail((side, side))
-    image.info.clear()  # A report that is passed on must carry no comment from the original.
-    image.save(jpeg := io.BytesIO(), "JPEG", quality=70)
-    return data_url(jpeg.getvalue(), "image/jpeg")
+def integrity(content: bytes) -> str:
+    """A checksum as browsers write it."""
+    return f"sha256-{base64.b64encode(hashlib.sha256(content).digest()).decode()}"
