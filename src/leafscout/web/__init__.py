@@ -1,0 +1,1 @@
+"""The phone page, the HTTP API behind it, expert review, and the page as an offline app."""
