@@ -34,10 +34,12 @@ def test_incidence_has_wilsons_interval(sick, well):
     assert found.interval == pytest.approx(100 * np.array(expected), abs=1e-6)
 
 
-def test_an_unsure_photo_is_affected_only_if_it_cannot_be_healthy():
-    torn = [seen(None, in_play=("early_blight", other)) for other in ("leaf_mold", "healthy")]
-    assert [one.state for one in torn] == ["affected", "undecided"]
-    assert incidence(torn[1:]) is None
+def test_an_unsure_photo_is_counted_as_its_likeliest_answer():
+    pair = ("early_blight", "healthy")
+    torn = [seen(None, in_play=pair), seen(None, in_play=pair[::-1]), seen(None)]
+    assert [one.state for one in torn] == ["affected", "healthy", "undecided"]
+    assert torn[1].finding.startswith("Unsure")
+    assert incidence(torn[2:]) is None
 
 
 @given(st.lists(st.integers(0, 100), min_size=5, max_size=80, unique=True))

@@ -7,7 +7,7 @@ from typing import Literal
 from PIL import Image
 
 from leafscout.errors import UnreadablePhotoError
-from leafscout.photos.decode import PhotoSource, read_photo
+from leafscout.photos.decode import read_photo
 
 type Format = Literal["JPEG", "WEBP"]
 
@@ -19,20 +19,20 @@ def encode(image: Image.Image, kind: Format, quality: int) -> bytes:
     return file.getvalue()
 
 
-def shrink(photo: PhotoSource, side: int, kind: Format = "JPEG", quality: int = 70) -> bytes:
+def reduced(photo: str | bytes, side: int) -> Image.Image:
     """Upright, and at most `side` pixels long."""
     # The shorter side of a 4:3 photo, which lets a JPEG decode at a smaller scale.
     image = read_photo(photo, min_side=side * 3 // 4).image
     image.thumbnail((side, side))
-    return encode(image, kind, quality)
+    return image
 
 
 def data_url(content: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
-def thumbnail(photo: PhotoSource, side: int = 200, kind: Format = "JPEG", quality: int = 70) -> str:
+def thumbnail(path: str, side: int = 200, kind: Format = "JPEG", quality: int = 70) -> str:
     try:
-        return data_url(shrink(photo, side, kind, quality), f"image/{kind.lower()}")
+        return data_url(encode(reduced(path, side), kind, quality), f"image/{kind.lower()}")
     except UnreadablePhotoError:  # Moved or deleted since it was read.
         return "data:,"

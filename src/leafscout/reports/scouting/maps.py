@@ -15,8 +15,9 @@ _METRES_A_DEGREE = 111_195
 _SMALLEST_SPAN_METRES = 30
 # Photos in touching cells of about 2 km are one site.
 _CELLS_A_DEGREE = 50
+_HALF_A_LETTER = 5
 _MAX_SITES = 6
-_MAX_PLOT_NAMES = 12
+_MAX_PLOT_NAMES = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +61,7 @@ def _sites(located: Sequence[Sighting]) -> list[list[Sighting]]:
 
 
 def _sheet(title: str, located: Sequence[Sighting]) -> Sheet:
-    located = sorted(located, key=lambda one: (one.state == "affected", -one.urgency_rank))
+    located = sorted(located, key=lambda one: (one.act_today, one.state == "affected"))
     latitudes, longitudes = zip(*map(_where, located), strict=True)
     # Measured from one of them, so that a farm across the 180th meridian stays whole.
     eastings = [_wrap(longitude - longitudes[0]) for longitude in longitudes]
@@ -95,7 +96,10 @@ def _plot_names(dots: Sequence[tuple[float, float, Sighting]]) -> list[tuple[flo
     for plot in sorted(plots, key=lambda plot: -len(plots[plot]))[:_MAX_PLOT_NAMES]:
         xs, ys = zip(*plots[plot], strict=True)
         x, y = statistics.median_low(xs), min(ys) - 12
-        if all(abs(x - other[0]) > 110 or abs(y - other[1]) > 18 for other in names):
+        if all(
+            abs(x - other_x) > _HALF_A_LETTER * len(plot + other) or abs(y - other_y) > 18
+            for other_x, other_y, other in names
+        ):
             names.append((x, y, plot))
     return names
 

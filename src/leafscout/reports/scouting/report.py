@@ -1,7 +1,9 @@
 """Gather results as they pass, and write the page."""
 
+import json
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
@@ -9,6 +11,7 @@ from typing import Any
 
 from leafscout.diagnosis.result import Diagnosis
 from leafscout.diagnosis.spec import ModelSpec
+from leafscout.errors import LeafscoutError
 from leafscout.parallel import map_ordered
 from leafscout.progress import track
 from leafscout.reports.html import write_page
@@ -26,17 +29,15 @@ _PHOTOS_TO_LOOK_AT = 12
 
 
 class ScoutingReport:
-    def __init__(self, spec: ModelSpec) -> None:
+    def __init__(self, spec: ModelSpec, earlier: Path | None = None) -> None:
+        """`earlier` is the JSON Lines file of a run that is being resumed."""
         self._spec = spec
         self._sightings: list[Sighting] = []
+        for result in _read_results(earlier) if earlier else ():
+            self.add(result)
 
     def add(self, result: Diagnosis) -> None:
         self._sightings.append(sighting(len(self._sightings), result))
-
-    def watch(self, results: Iterable[Diagnosis]) -> Iterator[Diagnosis]:
-        for result in results:
-            self.add(result)
-            yield result
 
     def write(self, file: Path) -> None:
         root, sightings = in_plots(self._sightings)
@@ -47,9 +48,10 @@ class ScoutingReport:
             *(one for finding in found for one in finding.sightings[:_PHOTOS_A_FINDING]),
             *doubtful[:_PHOTOS_TO_LOOK_AT],
         ]
+        groups = grouped(sightings, lambda one: one.plot)
         plots = [
-            {"name": name, **_summary(group), "progress": progress(group)}
-            for name, group in sorted(grouped(sightings, lambda one: one.plot).items())
+            {"name": name, **_summary(groups[name]), "progress": progress(groups[name])}
+            for name in sorted(groups, key=_as_people_count)
         ]
         write_page(
             file,
@@ -71,6 +73,20 @@ class ScoutingReport:
             gallery=_gallery(worst_first),
             max_thumbnails=_MAX_THUMBNAILS,
         )
+
+
+def _read_results(file: Path) -> Iterator[Diagnosis]:
+    with file.open("rb") as rows:
+        for number, row in enumerate(rows, 1):
+            try:
+                yield Diagnosis.model_validate(json.loads(row))
+            except ValueError:
+                raise LeafscoutError(f"line {number} of {file} is not a whole result") from None
+
+
+def _as_people_count(name: str) -> str:
+    """Puts plot 2 before plot 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name.casefold())
 
 
 def _worst_first(one: Sighting) -> tuple[Any, ...]:

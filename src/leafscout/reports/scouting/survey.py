@@ -46,9 +46,20 @@ class Sighting:
         return len(MOST_URGENT_FIRST) - (2 if self.state == "affected" else 1)
 
     @property
+    def act_today(self) -> bool:
+        """For a disease that was named, not for one that is only possible."""
+        urgencies = (
+            conditions()[label].urgency for label in self.diseases if label in conditions()
+        )
+        return self.advice is not None and "today" in urgencies
+
+    @property
     def finding(self) -> str:
-        if self.diseases or self.state == "healthy":
-            return " and ".join(map(self.name_of, self.diseases or ("healthy",)))
+        named = " and ".join(map(self.name_of, self.diseases))
+        if self.status == "diagnosed":
+            return named or self.name_of("healthy")
+        if named:
+            return f"{named}, on single leaves"
         if self.in_play:
             return f"Unsure: {' or '.join(map(self.name_of, self.in_play))}"
         return _NO_ANSWER[self.status]
@@ -115,12 +126,15 @@ def grouped[K: Hashable](
 
 
 def _state(result: Diagnosis) -> State:
-    """Leaving out leaves that are surely sick with an unsure name would understate incidence."""
-    if result.label == "healthy":
-        return "healthy"
-    surely_the_crop = result.retake != phrases().retake["doubtful_plant"]
-    unnamed = result.in_play and "healthy" not in result.in_play
-    return "affected" if surely_the_crop and (result.diseases or unnamed) else "undecided"
+    """An unsure photo counts as its likeliest answer.
+
+    Healthy leaves are unsure more often than sick ones, so to drop them would inflate incidence.
+    """
+    answered = result.label or result.in_play or result.diseases
+    if not answered or result.retake == phrases().retake["doubtful_plant"]:
+        return "undecided"
+    sick = result.diseases or (result.label or result.in_play[0]) != "healthy"
+    return "affected" if sick else "healthy"
 
 
 def _boxes(result: Diagnosis) -> Iterable[tuple[int, int, int, int, bool]]:
