@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from leafscout.diagnosis.answer import answer
 from makers import encoded, scene
 from PIL import Image, ImageEnhance, ImageFilter
 from playwright.sync_api import expect
 from web_helpers import (
     as_file,
+    blue_corner,
     chromium,
     examine_on_device,
     hosted,
@@ -23,6 +23,7 @@ from web_helpers import (
 )
 
 import leafscout
+from leafscout.diagnosis.answer import answer
 from leafscout.diagnosis.decide import softmax
 from leafscout.diagnosis.network import Outputs
 from leafscout.diagnosis.quality import FLAW_RULES, quality_figures
@@ -77,7 +78,7 @@ def test_it_works_after_one_visit_with_the_host_gone(browser, site, fast):
         expect(page.get_by_text("Lista para funcionar sin señal")).to_be_visible()
 
 
-def test_a_new_version_replaces_the_saved_one(browser, site, tmp_path):
+def test_a_new_version_replaces_the_saved_one_and_gives_pythons_heatmap(browser, site, tmp_path):
     folder = shutil.copytree(site, tmp_path / "app")
     (folder / "mine.txt").write_text("kept")
     with hosted(folder) as host, visitor(browser, host.url) as page:
@@ -98,6 +99,9 @@ def test_a_new_version_replaces_the_saved_one(browser, site, tmp_path):
         pick(page, as_file(photo("early_blight")))
         expect(page.locator("article h2")).to_have_text("Early blight")
         assert len(page.evaluate("caches.keys()")) == 1
+        (shown,) = examine_on_device(page, [as_file(content := encoded(blue_corner()))])
+    expected = leafscout.load(folder / "model.onnx").evidence(content)
+    assert np.array(shown["evidence"]) == pytest.approx(expected, abs=0.02)
     assert (folder / "mine.txt").read_text() == "kept"
 
 

@@ -11,9 +11,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
+import onnx
 import pytest
 from fastapi.testclient import TestClient
 from makers import encoded, linear_model, scene
+from onnx import helper
 from PIL import ExifTags, Image
 from playwright.sync_api import sync_playwright
 
@@ -38,7 +40,21 @@ TINTS = {
 def tint_model(path):
     """Red is late blight, green is healthy, blue is early blight, and teal is unsure."""
     weights = [[0.04, 0, 0], [0, 0.04, 0], [0, 0, 0.04]]
-    return linear_model(path, list(TINTS)[:3], {"logits": (weights, [0] * 3)}, diagnose_from=0.8)
+    linear_model(path, list(TINTS)[:3], {"logits": (weights, [0] * 3)}, diagnose_from=0.8)
+    graph = (model := onnx.load(path)).graph
+    cell = {"kernel_shape": [56, 56], "strides": [56, 56]}
+    graph.node.append(helper.make_node("Transpose", ["floats"], ["planes"], perm=[0, 3, 1, 2]))
+    graph.node.append(helper.make_node("AveragePool", ["planes"], ["evidence"], **cell))
+    graph.output.append(helper.make_tensor_value_info("evidence", onnx.TensorProto.FLOAT, None))
+    onnx.save(model, path)
+    return path
+
+
+def blue_corner():
+    """Blue, and bluest at the top right."""
+    image = scene(size=(320, 240), tint=TINTS["early_blight"])
+    image.paste((0, 0, 255), (240, 0, 320, 60))
+    return image
 
 
 def photo(kind="late_blight", seed=0, *, taken=None, position=None, size=(320, 240)):

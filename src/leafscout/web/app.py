@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from fastapi import Depends, FastAPI, Response, UploadFile
 from fastapi.security import HTTPBearer
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from leafscout.diagnosis.result import Diagnosis
 from leafscout.reports.html import render_page
@@ -41,11 +42,12 @@ def create_app(
         docs_url=None,
         redoc_url=None,
         telemetry={"auto_configure": False},
-        max_body_size=limits.upload_bytes,
         form_limits={"max_files": 1, "max_fields": 8, "max_part_size": 2**16},
         responses=problems(401, 403, 422),
         generate_unique_id_function=lambda route: route.name,
     )
+    # Inside the gate, for bodies that state no length: the gate's own refusal names the limit.
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=limits.upload_bytes)
     app.add_middleware(Gate, keys=keys, limits=limits, host_name=host_name)
     explain_failures(app)
     # The gate checks the token. This only tells readers of the OpenAPI document about it.

@@ -5,10 +5,12 @@ from concurrent.futures import Future
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
+from leafscout.diagnosis.evidence import Heatmap, evidence_map
 from leafscout.diagnosis.model import Model, ModelName
 from leafscout.diagnosis.network import Network, Outputs
-from leafscout.diagnosis.preprocess import Pixels
+from leafscout.diagnosis.preprocess import Pixels, Preprocessing
 from leafscout.parallel import core_count
 
 MAX_BATCH = 4
@@ -55,7 +57,15 @@ class SharedModel(Model):
 
     def __init__(self, model: ModelName) -> None:
         super().__init__(model)
-        self.small = self.spec.parameters < _SMALL_NETWORK
-        self.threads = core_count() + MAX_BATCH * self.small
-        if self.small:
+        self._small = self.spec.parameters < _SMALL_NETWORK
+        self.threads = core_count() + MAX_BATCH * self._small
+        prepare = self.spec.preprocessing
+        if self._small and prepare == Preprocessing(size=prepare.size):
             self._network = BatchingNetwork(self.path)
+
+    def quick_evidence(self, image: Image.Image, outputs: Outputs) -> Heatmap | None:
+        """With no `evidence` output a heatmap takes dozens of runs: too many of a large network."""
+        if outputs.evidence is None:
+            return self.evidence(image) if self._small else None
+        pixels = self.spec.preprocessing.pixels(image)
+        return evidence_map(self._network, pixels, outputs, int(outputs.logits.argmax()))

@@ -15,7 +15,7 @@ from fastapi import (
 )
 from fastapi.security import APIKeyHeader, HTTPBearer
 
-from leafscout.reports.pictures import shrink
+from leafscout.reports.pictures import encode, reduced
 from leafscout.web.cases.case import Answer, Case, CasePage, review_labels
 from leafscout.web.cases.store import CaseStore, Submission
 from leafscout.web.examiner import Examiner
@@ -65,7 +65,7 @@ def grower_routes(store: CaseStore, examiner: Examiner, limits: Limits) -> APIRo
             diagnosis = examiner.diagnose(content, photo.filename, leaves=True)
             if diagnosis.error:
                 raise HTTPException(400, diagnosis.error)
-            preview = shrink(content, _PREVIEW_SIDE, quality=85)
+            preview = encode(reduced(content, _PREVIEW_SIDE), "JPEG", quality=85)
             sent = Submission(content, preview, diagnosis, examiner.spec.tomato, note, place)
             return store.add(grower, sent, limits.waiting_cases)
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from leafscout.diagnosis.model import ModelName
 from leafscout.diagnosis.result import Diagnosis
-from leafscout.reports.pictures import thumbnail
+from leafscout.reports.pictures import data_url, encode, reduced
 from leafscout.web.batching import SharedModel
 
 _PREVIEW_SIDE = 1000
@@ -43,13 +43,10 @@ class Examiner:
         diagnosis = examined.diagnosis.model_copy(update={"path": name})
         if examined.outputs is None:
             return Shown(diagnosis=diagnosis)
-        # With no `evidence` output a heatmap takes dozens of runs, too many of a large network.
-        quick = examined.outputs.evidence is not None or self._model.small
-        wanted = quick and (diagnosis.label or diagnosis.in_play)
+        image = reduced(photo, _PREVIEW_SIDE)
+        heatmap = self._model.quick_evidence(image, examined.outputs)
         return Shown(
             diagnosis=diagnosis,
-            evidence=self._model.evidence(photo).astype(float).round(2).tolist()
-            if wanted
-            else None,
-            preview=thumbnail(photo, _PREVIEW_SIDE, quality=80),
+            evidence=None if heatmap is None else heatmap.astype(float).round(2).tolist(),
+            preview=data_url(encode(image, "JPEG", quality=80), "image/jpeg"),
         )

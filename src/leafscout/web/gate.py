@@ -2,6 +2,7 @@
 
 import asyncio
 import ipaddress
+import re
 import secrets
 from dataclasses import dataclass
 
@@ -69,7 +70,7 @@ class Gate:
     def _refusal(self, request: Request) -> HTTPException | None:
         keys, limits = self._keys, self._limits
         if keys.access is None:
-            if not self._is_ours(request.url.hostname or ""):
+            if not self._is_ours(request.headers.get("host", "")):
                 return HTTPException(403, "use this server's IP address, or serve with --token")
         elif request.scope["path"].startswith("/api/") and not (
             presents(request, keys.access) or presents(request, keys.adviser)
@@ -83,8 +84,9 @@ class Gate:
             return HTTPException(503, f"{limits.queue_length} photos are in the queue", RETRY_SOON)
         return None
 
-    def _is_ours(self, host: str) -> bool:
+    def _is_ours(self, host_header: str) -> bool:
         """A web site can point a name of its own at this machine, and so read our answers."""
+        host = re.sub(r":\d+$", "", host_header).strip("[]").lower()
         try:
             ipaddress.ip_address(host)
         except ValueError:

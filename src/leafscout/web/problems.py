@@ -43,6 +43,14 @@ def explain_failures(app: FastAPI) -> None:
         causes = (f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors())
         return JSONResponse({"detail": "; ".join(causes)}, 422)
 
+    @app.exception_handler(405)
+    async def wrong_method(request: Request, _: Exception) -> JSONResponse:
+        # Starlette's own answer names only the first of a path's methods.
+        route = request.scope.get("route")
+        methods = app.openapi()["paths"].get(getattr(route, "path", ""), ["get", "head"])
+        allowed = ", ".join(methods).upper()
+        return JSONResponse({"detail": f"use {allowed}"}, 405, {"Allow": allowed})
+
     @app.exception_handler(QueueFullError)
     @app.exception_handler(sqlite3.OperationalError)
     async def not_stored(_: Request, error: Exception) -> JSONResponse:

@@ -38,7 +38,8 @@ def _advice(spec: ModelSpec) -> dict[str, Any]:
     """The advice for every answer that the model can give. Texts are numbered, to save room."""
     known = [label for label in spec.labels if spec.tomato and label in conditions()]
     texts: dict[str, int] = {}
-    explanations, table = {}, {}
+    explanations: dict[str, Any] = {}
+    table = {}
 
     def numbers(lines: tuple[str, ...]) -> list[int]:
         return [texts.setdefault(line, len(texts)) for line in lines]

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from leafscout.diagnosis.model import load
+from leafscout.diagnosis.preprocess import Preprocessing
 from leafscout.errors import LeafscoutError
 from leafscout.files import write_whole
 from leafscout.reports.html import integrity
@@ -20,6 +21,8 @@ def write_site(folder: Path, model: str, runtime: Path | None, *, overwrite: boo
     if not overwrite and folder.exists() and any(folder.iterdir()):
         raise LeafscoutError(f"{folder} is not empty: choose another, or pass --overwrite")
     loaded = load(model)
+    if (prepare := loaded.spec.preprocessing) != Preprocessing(size=prepare.size):
+        raise LeafscoutError(f"{model} filters its photos, which a browser cannot: use `serve`")
     files = {
         **page(loaded.spec, server=None),
         **folder_files("offline"),

@@ -10,7 +10,9 @@ export function softmax(logits, temperature = 1) {
 }
 
 export function answerFigures(bestFirst, outputs, subjectNames) {
-  const shares = outputs.subject_logits ? softmax(outputs.subject_logits) : subjectNames.map((name) => +(name === "leaf"));
+  const shares = outputs.subject_logits
+    ? softmax(outputs.subject_logits)
+    : subjectNames.map((name) => +(name === "leaf"));
   const subject = Object.fromEntries(subjectNames.map((name, index) => [name, shares[index]]));
   return {
     best: bestFirst[0],
@@ -25,7 +27,9 @@ export function answerFigures(bestFirst, outputs, subjectNames) {
 export function qualityFigures(pixels, width, height, { side, tone_shares }) {
   const gray = resize(toGray(pixels), side).data;
   const sorted = gray.toSorted();
-  const [shadows, highlights] = tone_shares.map((share) => sorted[Math.ceil(share * sorted.length) - 1]);
+  const [shadows, highlights] = tone_shares.map(
+    (share) => sorted[Math.ceil(share * sorted.length) - 1],
+  );
   return {
     shadows,
     highlights,
@@ -54,5 +58,8 @@ function sharpness(gray, side) {
     }
     return (bends / (slopes || 1)) ** 0.25;
   }
-  return Math.min(along(block), along((column, row) => block(row, column)));
+  return Math.min(
+    along(block),
+    along((column, row) => block(row, column)),
+  );
 }

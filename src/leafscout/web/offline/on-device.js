@@ -17,7 +17,8 @@ async function save() {
   if (!active) {
     await new Promise((resolve, reject) => {
       serviceWorker.oncontrollerchange = resolve;
-      (installing ?? waiting).onstatechange = ({ target }) => target.state === "redundant" && reject();
+      (installing ?? waiting).onstatechange = ({ target }) =>
+        target.state === "redundant" && reject();
     });
   }
   navigator.storage?.persist?.();

@@ -13,7 +13,9 @@ export function reduce(bitmap, factor) {
   const [width, height] = [bitmap.width, bitmap.height].map((side) => Math.ceil(side / factor));
   const data = new Uint8ClampedArray(width * height * 3);
   const stripRows = factor * Math.ceil(128 / factor);
-  const context = new OffscreenCanvas(bitmap.width, stripRows).getContext("2d", { willReadFrequently: true });
+  const context = new OffscreenCanvas(bitmap.width, stripRows).getContext("2d", {
+    willReadFrequently: true,
+  });
   context.fillStyle = "white"; // What transparency shows as.
   let at = 0;
   for (let top = 0; top < bitmap.height; top += stripRows) {
@@ -22,7 +24,8 @@ export function reduce(bitmap, factor) {
     context.drawImage(bitmap, 0, -top);
     const strip = context.getImageData(0, 0, bitmap.width, rows);
     for (let y = 0; y < rows; y += factor) {
-      for (let x = 0; x < bitmap.width; x += factor, at += 3) averageBlock(strip, x, y, factor, data, at);
+      for (let x = 0; x < bitmap.width; x += factor, at += 3)
+        averageBlock(strip, x, y, factor, data, at);
     }
   }
   return { data, width, height, channels: 3 };
@@ -60,7 +63,9 @@ function resizeRowsAndTranspose({ data, width, height, channels }, side) {
     const centre = (x + 0.5) * scale;
     const first = Math.max(Math.trunc(centre - 2 * spread + 0.5), 0);
     const end = Math.min(Math.trunc(centre + 2 * spread + 0.5), width);
-    const weights = Float64Array.from({ length: end - first }, (_, i) => cubic((first + i + 0.5 - centre) / spread));
+    const weights = Float64Array.from({ length: end - first }, (_, i) =>
+      cubic((first + i + 0.5 - centre) / spread),
+    );
     const total = weights.reduce((sum, weight) => sum + weight);
     for (let y = 0; y < height; y++) {
       for (let channel = 0; channel < channels; channel++) {
@@ -81,6 +86,7 @@ function cubic(distance) {
 }
 
 export function toGray({ data, width, height }) {
-  const luma = (_, i) => (19595 * data[3 * i] + 38470 * data[3 * i + 1] + 7471 * data[3 * i + 2] + 32768) >> 16;
+  const luma = (_, i) =>
+    (19595 * data[3 * i] + 38470 * data[3 * i + 1] + 7471 * data[3 * i + 2] + 32768) >> 16;
   return { data: Uint8Array.from({ length: width * height }, luma), width, height, channels: 1 };
 }

@@ -6,7 +6,9 @@ const CACHE = PREFIX + VERSION;
 addEventListener("install", (event) => {
   const requests = Object.entries(FILES).map(([name, integrity]) =>
     // Hosts may redirect index.html to its folder, and may add to its HTML.
-    name === "index.html" ? new Request("./", { cache: "no-cache" }) : new Request(name, { cache: "no-cache", integrity }),
+    name === "index.html"
+      ? new Request("./", { cache: "no-cache" })
+      : new Request(name, { cache: "no-cache", integrity }),
   );
   event.waitUntil(caches.open(CACHE).then((cache) => cache.addAll(requests)));
 });

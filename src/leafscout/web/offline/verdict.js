@@ -15,9 +15,12 @@ export function judge(outputs, flaw, book) {
     .map((probability, index) => ({ label: book.labels[index], probability }))
     .sort((a, b) => b.probability - a.probability);
   const bestFirst = ranked.map(({ probability }) => probability);
-  const verdict = firstOutcome(book.verdicts[flaw ?? "none"], answerFigures(bestFirst, outputs, book.subjects));
-  let mass = 0;
-  const enough = bestFirst.filter((probability) => (mass += probability) < book.in_play.mass).length + 1;
+  const verdict = firstOutcome(
+    book.verdicts[flaw ?? "none"],
+    answerFigures(bestFirst, outputs, book.subjects),
+  );
+  let enough = 0;
+  for (let mass = 0; mass < book.in_play.mass; enough++) mass += bestFirst[enough];
   const candidates = ranked
     .slice(0, book.candidates)
     .map(({ label, probability }) => ({ label, probability: Number(probability.toFixed(4)) }));
@@ -25,7 +28,8 @@ export function judge(outputs, flaw, book) {
   const labels = candidates.slice(0, count).map(({ label }) => label);
   const sure = verdict.status === "diagnosed";
   const warn = candidates.some(
-    ({ label, probability }, rank) => label === book.warning.label && (rank < count || probability >= book.warning.from),
+    ({ label, probability }, rank) =>
+      label === book.warning.label && (rank < count || probability >= book.warning.from),
   );
   return {
     status: verdict.status,
@@ -44,6 +48,15 @@ function lookUpAdvice(labels, warn, book) {
   const entry = book.advice[numbers.join(",") + (warn ? "!" : "")];
   if (!entry) return null;
   const [urgency, ...lists] = entry;
-  const [[warning = null], now, prevent, sources] = lists.map((list) => list.map((number) => book.texts[number]));
-  return { urgency, warning, conditions: labels.map((label) => book.conditions[label]), now, prevent, sources };
+  const [[warning = null], now, prevent, sources] = lists.map((list) =>
+    list.map((number) => book.texts[number]),
+  );
+  return {
+    urgency,
+    warning,
+    conditions: labels.map((label) => book.conditions[label]),
+    now,
+    prevent,
+    sources,
+  };
 }

@@ -24,7 +24,8 @@ export function takeKeysFromLink() {
   const keys = new URLSearchParams(location.hash.slice(1));
   for (const name of ["token", "adviser"]) {
     if (!keys.has(name)) continue;
-    remember(name, encodeURIComponent(keys.get(name)));
+    // The adviser's key is an access token too.
+    remember("token", remember(name, encodeURIComponent(keys.get(name))));
     history.replaceState(null, "", name === "adviser" ? "#review" : "#check");
   }
 }
@@ -36,7 +37,7 @@ function growerKey() {
 }
 
 export async function call(path, { method = "GET", body, json } = {}) {
-  const key = path.startsWith("review") ? recall("adviser") : (recall("token") ?? recall("adviser"));
+  const key = recall(path.startsWith("review") ? "adviser" : "token");
   const headers = {
     ...(key && { Authorization: `Bearer ${key}` }),
     ...(path.startsWith("cases") && { "X-Grower-Key": growerKey() }),
@@ -63,7 +64,7 @@ export function failureNotice(error) {
     "p",
     { class: "notice alarm", role: "alert" },
     say(reason ?? "error_other", { megabytes }),
-    !reason && el("span", { lang: "en" }, ` (${error.message})`),
+    !reason && el("small", { lang: "en" }, error.message),
   );
 }
 

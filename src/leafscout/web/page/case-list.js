@@ -57,7 +57,10 @@ export function caseFacts(path, { id, diagnosis, sent_at, note, place }) {
   call(`${path}/${id}/photo`)
     .then((response) => response.blob())
     .then(URL.createObjectURL)
-    .then((url) => [picture(url, diagnosis), el("a", { href: url, target: "_blank" }, say("full_size"))])
+    .then((url) => [
+      picture(url, diagnosis),
+      el("a", { href: url, target: "_blank" }, say("full_size")),
+    ])
     .catch(failureNotice)
     .then((content) => fill(photo, content));
   const position = diagnosis.latitude !== null && `${diagnosis.latitude}, ${diagnosis.longitude}`;

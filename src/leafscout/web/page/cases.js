@@ -17,13 +17,17 @@ function card(one, remove) {
   const who = review && say(review.label === diagnosis.label ? "confirmed" : "answered");
   async function withdraw({ target }) {
     if (!confirm(say("withdraw_confirm"))) return;
-    await call(`cases/${one.id}`, { method: "DELETE" }).then(remove, (error) => target.after(failureNotice(error)));
+    await call(`cases/${one.id}`, { method: "DELETE" }).then(remove, (error) =>
+      target.after(failureNotice(error)),
+    );
   }
   return el(
     "article",
     { class: review?.advice?.urgency },
-    review ? banner(nameOf(review.label), who, review.advice) : [banner(say("waiting")), notices(diagnosis)],
-    review?.note && el("p", { class: "notice said", dir: "auto" }, review.note),
+    review
+      ? banner(nameOf(review.label), who, review.advice)
+      : [banner(say("waiting")), notices(diagnosis)],
+    review?.note && el("p", { class: "notice answer", dir: "auto" }, review.note),
     el(
       "div",
       { class: "body" },

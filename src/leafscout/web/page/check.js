@@ -2,7 +2,16 @@
 import { failureNotice, form, upload } from "./api.js";
 import { el, fill, fold } from "./dom.js";
 import { picture } from "./picture.js";
-import { adviceParts, banner, chances, headline, likelihood, measurements, notices, tone } from "./result.js";
+import {
+  adviceParts,
+  banner,
+  chances,
+  headline,
+  likelihood,
+  measurements,
+  notices,
+  tone,
+} from "./result.js";
 import { settings } from "./settings.js";
 import { local, say } from "./words.js";
 
@@ -16,7 +25,9 @@ let turn = Promise.resolve();
 export function checkView() {
   const results = el("div", {}, photos.map(draw));
   function onchange({ target }) {
-    const picked = [...target.files].slice(0, MAX_PHOTOS).map((file) => ({ file, node: el("div") }));
+    const picked = [...target.files]
+      .slice(0, MAX_PHOTOS)
+      .map((file) => ({ file, node: el("div") }));
     const tooMany = target.files.length > MAX_PHOTOS;
     target.value = ""; // Else picking the same photo again would do nothing.
     photos = [...picked, ...photos].slice(0, MAX_PHOTOS);
@@ -30,7 +41,12 @@ export function checkView() {
   }
   // File inputs, because a plain-http page gets no camera API.
   const picker = (key, style, options) =>
-    el("label", { class: style }, say(key), el("input", { type: "file", accept: "image/*", onchange, ...options }));
+    el(
+      "label",
+      { class: style },
+      say(key),
+      el("input", { type: "file", accept: "image/*", onchange, ...options }),
+    );
   const view = el(
     "section",
     { class: photos.length > 0 && "has-results" },
@@ -72,7 +88,10 @@ function draw(photo) {
     ? [failureNotice(photo.failure), photo.failure.status !== 413 && retry]
     : el("p", { role: "status" }, el("b", {}, say("working")));
   const name = el("p", { class: "soft" }, photo.file.name);
-  return fill(photo.node, el("article", {}, el("div", { class: "body" }, el("div", {}, state, name))));
+  return fill(
+    photo.node,
+    el("article", {}, el("div", { class: "body" }, el("div", {}, state, name))),
+  );
 }
 
 function resultCard(photo) {
@@ -91,20 +110,20 @@ function resultCard(photo) {
       el(
         "div",
         {},
+        inPlay.length > 0 && [el("h3", {}, say("one_of")), chances(inPlay)],
         preview && picture(preview, diagnosis, answered && evidence),
         measurements(diagnosis),
-        el("p", { class: "soft" }, photo.file.name),
       ),
       !error &&
         el(
           "div",
           {},
-          inPlay.length > 0 && [el("h3", {}, say("one_of")), chances(inPlay)],
           advice && retake && el("p", { class: "notice" }, local(retake)),
           adviceParts(advice),
           settings.server && askAdviser(photo),
         ),
     ),
+    el("p", { class: "soft file" }, photo.file.name),
   );
 }
 
@@ -114,7 +133,12 @@ function askAdviser(photo) {
   const { note_length, place_length } = settings.server;
   const fields = [
     el("label", {}, say("note"), el("textarea", { name: "note", rows: 3, maxlength: note_length })),
-    el("label", {}, say("place"), el("input", { type: "text", name: "place", maxlength: place_length })),
+    el(
+      "label",
+      {},
+      say("place"),
+      el("input", { type: "text", name: "place", maxlength: place_length }),
+    ),
     el("p", { class: "soft" }, say("ask_help")),
   ];
   async function send(typed, node) {
@@ -123,5 +147,5 @@ function askAdviser(photo) {
     node.closest("details").replaceWith(sent);
     sent.focus();
   }
-  return fold(say("ask"), form(say("send"), fields, send));
+  return Object.assign(fold(say("ask"), form(say("send"), fields, send)), { className: "ask" });
 }

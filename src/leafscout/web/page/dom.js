@@ -17,7 +17,11 @@ export function fill(node, ...children) {
 }
 
 export function list(tag, items) {
-  return el(tag, {}, items.map((item) => el("li", {}, item)));
+  return el(
+    tag,
+    {},
+    items.map((item) => el("li", {}, item)),
+  );
 }
 
 export function fold(title, ...content) {

@@ -12,7 +12,8 @@ function draw() {
   if (settings.server) views.set("cases", casesView);
   if (settings.server && recall("adviser")) views.set("review", reviewView);
   const current = views.has(location.hash.slice(1)) ? location.hash.slice(1) : "check";
-  const tab = (name) => el("a", { href: `#${name}`, "aria-current": name === current && "page" }, say(`tab_${name}`));
+  const tab = (name) =>
+    el("a", { href: `#${name}`, "aria-current": name === current && "page" }, say(`tab_${name}`));
   const logo = el("img", { src: "leafscout-icon.png", alt: "", width: 44, height: 44 });
   fill(
     document.querySelector("header"),
@@ -23,7 +24,11 @@ function draw() {
   fill(
     document.querySelector("footer"),
     [say("translation_note"), say("caution")].map((text) => text && el("p", {}, text)),
-    fold(say("about"), el("p", {}, say("credits", settings)), el("div", { lang: "en" }, list("ul", settings.credits))),
+    fold(
+      say("about"),
+      el("p", {}, say("credits", settings)),
+      el("div", { lang: "en" }, list("ul", settings.credits)),
+    ),
   );
 }
 

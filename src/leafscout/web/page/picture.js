@@ -7,11 +7,13 @@ export function picture(source, diagnosis, evidence) {
   const heat = evidence && heatmap(evidence);
   const help = evidence && say("heatmap_help", { name: nameOf(diagnosis.candidates[0].label) });
   const caption = heat && el("figcaption", { class: "soft", hidden: true }, help);
+  const shape = diagnosis.width / diagnosis.height;
+  const style = { aspectRatio: shape, maxWidth: `calc(min(26rem, 55vh) * ${shape})` };
   const image = el("img", { src: source, alt: say("your_photo") });
   return el(
     "figure",
     {},
-    el("div", { class: "frame" }, image, heat, boxes),
+    el("div", { class: "frame", style }, image, heat, boxes),
     el(
       "div",
       { class: "buttons" },

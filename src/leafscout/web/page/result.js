@@ -28,17 +28,23 @@ export function likelihood({ confidence }) {
 }
 
 export function notices({ label, diseases, advice, retake, error }) {
-  const names = diseases.filter((disease) => disease !== label).map(nameOf).join("; ");
+  const names = diseases
+    .filter((disease) => disease !== label)
+    .map(nameOf)
+    .join("; ");
   return [
     names && el("p", { class: "notice" }, el("b", {}, say("on_leaves", { names }))),
-    advice?.warning && el("p", { class: "notice alarm" }, local(advice.warning)),
+    advice?.warning && warning(local(advice.warning)),
     retake && !advice && el("p", { class: "notice" }, local(retake)),
-    error && el("p", { class: "notice" }, say("unreadable_help"), " ", el("span", { lang: "en" }, `(${error})`)),
+    error &&
+      el("p", { class: "notice" }, say("unreadable_help"), el("small", { lang: "en" }, error)),
   ];
 }
 
 export function chances(candidates) {
-  return candidates.map(({ label, probability }) => gauge(probability, nameOf(label), chance(probability)));
+  return candidates.map(({ label, probability }) =>
+    gauge(probability, nameOf(label), chance(probability)),
+  );
 }
 
 export function measurements({ severity, leaves }) {
@@ -58,17 +64,26 @@ export function measurements({ severity, leaves }) {
 
 export function adviceParts(advice) {
   if (!advice) return [];
-  const link = (url) => el("a", { href: url, target: "_blank", rel: "noreferrer" }, new URL(url).host);
+  const link = (url) =>
+    el("a", { href: url, target: "_blank", rel: "noreferrer" }, new URL(url).host);
   return [
     el("h3", {}, say("do_now")),
     list("ol", advice.now.map(local)),
     el("h3", {}, say("check")),
     advice.conditions.map((condition) =>
-      advice.conditions.length > 1 ? fold(local(condition.name), explain(condition)) : explain(condition),
+      advice.conditions.length > 1
+        ? fold(local(condition.name), explain(condition))
+        : explain(condition),
     ),
     advice.prevent.length > 0 && fold(say("prevent"), list("ul", advice.prevent.map(local))),
     fold(say("sources"), list("ul", advice.sources.map(link))),
   ];
+}
+
+/** Its first sentence, which unfolds to the check: whole, it would fill a phone's screen. */
+function warning(text) {
+  const [first, ...rest] = text.split(/(?<=[.।]) /);
+  return Object.assign(fold(first, rest.join(" ")), { className: "notice alarm" });
 }
 
 function explain({ cause, signs, look_alikes, check }) {

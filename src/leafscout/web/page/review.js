@@ -30,7 +30,14 @@ export function reviewView() {
   }
 
   show("waiting");
-  return el("section", {}, el("h1", {}, say("tab_review")), el("div", { class: "buttons" }, buttons), done, body);
+  return el(
+    "section",
+    {},
+    el("h1", {}, say("tab_review")),
+    el("div", { class: "buttons" }, buttons),
+    done,
+    body,
+  );
 }
 
 function card(one, onAnswered) {
@@ -39,24 +46,48 @@ function card(one, onAnswered) {
   const options = settings.server.review_labels
     .map((label) => el("option", { value: label, selected: label === chosen }, nameOf(label)))
     .sort((a, b) => a.text.localeCompare(b.text, language));
-  const choice = el("select", { name: "label", required: true }, el("option", { value: "" }, say("choose")), options);
-  const note = el("textarea", { name: "note", rows: 3, maxlength: settings.server.note_length }, review?.note);
+  const choice = el(
+    "select",
+    { name: "label", required: true },
+    el("option", { value: "" }, say("choose")),
+    options,
+  );
+  const note = el(
+    "textarea",
+    { name: "note", rows: 3, maxlength: settings.server.note_length },
+    review?.note,
+  );
   async function send(typed) {
-    const response = await call(`review/${one.id}`, { method: "PUT", json: Object.fromEntries(typed) });
+    const response = await call(`review/${one.id}`, {
+      method: "PUT",
+      json: Object.fromEntries(typed),
+    });
     onAnswered(await response.json());
   }
-  const fields = [el("label", {}, say("your_answer"), choice), el("label", {}, say("answer_note"), note)];
+  const fields = [
+    el("label", {}, say("your_answer"), choice),
+    el("label", {}, say("answer_note"), note),
+  ];
   return el(
     "article",
     { class: review ? review.advice?.urgency : tone(diagnosis) },
     review
-      ? banner(nameOf(review.label), say("model_said", { finding: headline(diagnosis) }), review.advice)
+      ? banner(
+          nameOf(review.label),
+          say("model_said", { finding: headline(diagnosis) }),
+          review.advice,
+        )
       : [banner(headline(diagnosis), likelihood(diagnosis), diagnosis.advice), notices(diagnosis)],
     el(
       "div",
       { class: "body" },
       caseFacts("review", one),
-      el("div", {}, chances(diagnosis.candidates.slice(0, 3)), form(say("answer_send"), fields, send)),
+      el(
+        "div",
+        {},
+        chances(diagnosis.candidates.slice(0, 3)),
+        form(say("answer_send"), fields, send),
+      ),
     ),
   );
 }
