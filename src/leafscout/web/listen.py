@@ -14,12 +14,15 @@ from leafscout.web.gate import Keys
 def open_port(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
+        listener = socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
     except (OSError, TypeError) as error:
         reason = str(getattr(error, "strerror", None) or error).partition(" (")[0]
         raise LeafscoutError(
             f"cannot listen on {host}, port {port} ({reason}): choose another --host or --port"
         ) from None
+    # asyncio does not set this for a socket that it is handed, and each answer would wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def is_private_to_this_machine(listener: socket.socket) -> bool:
