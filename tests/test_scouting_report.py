@@ -124,7 +124,7 @@ def test_the_report_in_a_browser(cli, survey, tmp_path):
         )
         expect(page.locator("#plot-table tr", has_text="north")).to_contain_text("67% 21–94, n=3")  # noqa: RUF001
         # From 50% to 100% over ten days.
-        expect(page.locator("#progress-table td").nth(4)).to_have_text("750")
+        expect(page.locator("#progress-table td").nth(1)).to_have_text("750")
         expect(page.locator(".sheets [data-photo]")).to_have_count(3)
         expect(page.locator("#look ~ .cards .card")).to_have_count(2)
         cards = page.locator("#gallery .card")

@@ -47,8 +47,9 @@ def test_a_bad_file_is_an_unreadable_result(tmp_path, content, cause):
     assert cause in answer["error"]
 
 
-def test_the_page_gets_a_preview_and_a_heatmap_of_a_heic_photo(tmp_path):
-    shown = post(client_in(tmp_path), encoded(blue_corner(), "HEIF"), "/api/examine").json()
+@pytest.mark.parametrize("kind", ["HEIF", "WEBP", "TIFF", "GIF"])
+def test_the_page_gets_a_preview_and_a_heatmap_of_any_format(tmp_path, kind):
+    shown = post(client_in(tmp_path), encoded(blue_corner(), kind), "/api/examine").json()
     assert shown["preview"].startswith("data:image/jpeg")
     assert np.unravel_index(np.argmax(shown["evidence"]), (4, 4)) == (0, 3)
 

@@ -13,7 +13,10 @@ type Format = Literal["JPEG", "WEBP"]
 
 
 def encode(image: Image.Image, kind: Format, quality: int) -> bytes:
-    image.info.clear()  # A picture that is passed on must carry no comment from the original.
+    # A picture that is passed on must carry nothing from the original. On a copy, since a WebP
+    # that is still its file's own object needs its `info`.
+    image = image.copy()
+    image.info.clear()
     # `method` is WebP's effort: at 2 it is twice as quick as by default, and hardly larger.
     image.save(file := io.BytesIO(), kind, quality=quality, method=2)
     return file.getvalue()
