@@ -71,10 +71,17 @@ def test_each_photo_gets_its_verdict_and_a_bad_file_stops_none(page, server, mod
     assert server.token not in page.url
 
 
-def test_a_leaf_box_lies_where_the_result_puts_it(page):
+def test_a_box_lies_where_the_result_puts_it_and_a_missing_heatmap_is_fetched(page):
     leaf = Leaf(xyxy=(80, 120, 240, 180), label="early_blight", confidence=0.9, severity=12.4)
     result = leafscout.Diagnosis(
-        path="", status="unsure", width=320, height=240, leaves=(leaf,), severity=30.2
+        path="",
+        status="unsure",
+        width=320,
+        height=240,
+        leaves=(leaf,),
+        severity=30.2,
+        in_play=("early_blight",),
+        candidates=({"label": "early_blight", "probability": 0.6},),
     )
     shown = {"diagnosis": result.model_dump(), "preview": "leafscout-icon.png"}
     page.route("**/api/examine", lambda route: route.fulfill(json=shown))
@@ -87,6 +94,10 @@ def test_a_leaf_box_lies_where_the_result_puts_it(page):
     )
     for text in ("about 30%", "Early blight · 90% likely", "about 12%"):
         expect(page.locator("article")).to_contain_text(text)
+    page.get_by_role("button", name="Heatmap").click()
+    expect(page.locator("canvas")).to_have_attribute("width", "4")
+    page.get_by_role("button", name="Heatmap").click()
+    expect(page.locator("canvas")).to_be_hidden()
 
 
 def test_a_case_goes_to_the_adviser_and_the_answer_comes_back(page, browser, server):

@@ -65,6 +65,11 @@ def create_app(
         """What the page shows: the diagnosis with its leaves, a heatmap and a preview."""
         return await examiner.in_turn(partial(examiner.show, name=photo.filename), photo)
 
+    @app.post("/api/evidence", dependencies=token, responses=UPLOAD_PROBLEMS)
+    async def evidence(photo: UploadFile) -> list[list[float]]:
+        """The likeliest label's heatmap: rows of weights from 0 to 1 that span the whole photo."""
+        return await examiner.in_turn(examiner.evidence, photo)
+
     app.include_router(grower_routes(store, examiner, limits), dependencies=token)
     app.include_router(adviser_routes(store, examiner, keys))
 

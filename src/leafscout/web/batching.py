@@ -57,15 +57,15 @@ class SharedModel(Model):
 
     def __init__(self, model: ModelName) -> None:
         super().__init__(model)
-        self._small = self.spec.parameters < _SMALL_NETWORK
-        self.threads = core_count() + MAX_BATCH * self._small
-        prepare = self.spec.preprocessing
-        if self._small and prepare == Preprocessing(size=prepare.size):
+        self.threads, prepare = core_count(), self.spec.preprocessing
+        unfiltered = prepare == Preprocessing(size=prepare.size)
+        if unfiltered and self.spec.parameters < _SMALL_NETWORK:
+            self.threads += MAX_BATCH
             self._network = BatchingNetwork(self.path)
 
     def quick_evidence(self, image: Image.Image, outputs: Outputs) -> Heatmap | None:
-        """With no `evidence` output a heatmap takes dozens of runs: too many of a large network."""
+        """With no `evidence` output a heatmap takes dozens of runs, too slow to make unasked."""
         if outputs.evidence is None:
-            return self.evidence(image) if self._small else None
+            return None
         pixels = self.spec.preprocessing.pixels(image)
         return evidence_map(self._network, pixels, outputs, int(outputs.logits.argmax()))

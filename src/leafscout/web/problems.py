@@ -17,7 +17,7 @@ class Problem(BaseModel):
 
 
 _MEANINGS = {
-    400: "The body is malformed, or the photo of a case cannot be read",
+    400: "The body is malformed, or the photo for a case or a heatmap cannot be read",
     401: "A token or key is missing or wrong",
     403: "With no token, the server answers only to an IP address or `localhost`",
     404: "No such case",

@@ -97,7 +97,8 @@ function draw(photo) {
 function resultCard(photo) {
   const { diagnosis, evidence, preview } = photo.shown;
   const { advice, candidates, in_play, retake, error } = diagnosis;
-  const answered = diagnosis.label || in_play.length > 0;
+  const hasHeatmap = (diagnosis.label || in_play.length > 0) && (evidence || settings.server);
+  const getEvidence = async () => evidence ?? upload("evidence", photo.file);
   const inPlay = candidates.filter(({ label }) => in_play.includes(label));
   return el(
     "article",
@@ -111,7 +112,7 @@ function resultCard(photo) {
         "div",
         {},
         inPlay.length > 0 && [el("h3", {}, say("one_of")), chances(inPlay)],
-        preview && picture(preview, diagnosis, answered && evidence),
+        preview && picture(preview, diagnosis, hasHeatmap && getEvidence),
         measurements(diagnosis),
       ),
       !error &&
