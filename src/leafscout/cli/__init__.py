@@ -11,12 +11,15 @@ import typer
 from leafscout.cli import (
     audit,
     benchmark,
+    cases,
     compare,
     data,
     diagnose,
     evaluate,
     export,
     models,
+    serve,
+    site,
     split,
     train,
 )
@@ -34,6 +37,8 @@ app = typer.Typer(
 )
 for command in (
     diagnose.diagnose,
+    serve.serve,
+    site.site,
     models.models,
     train.train,
     export.export,
@@ -43,7 +48,9 @@ for command in (
     split.split,
     benchmark.benchmark,
 ):
-    app.command(no_args_is_help=command not in {models.models, benchmark.benchmark})(command)
+    runs_bare = command in {models.models, benchmark.benchmark, serve.serve}
+    app.command(no_args_is_help=not runs_bare)(command)
+app.add_typer(cases.app, name="cases")
 app.add_typer(data.app, name="data")
 
 

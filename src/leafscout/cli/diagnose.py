@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from leafscout.cli.options import Overwrite
+from leafscout.cli.options import Overwrite, Report
 from leafscout.diagnosis.embedded import DEFAULT_MODEL
 from leafscout.errors import LeafscoutError
 from leafscout.files import claim_output
@@ -33,6 +33,7 @@ def diagnose(
         ),
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write here.")] = None,
+    report: Report = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Add to a .jsonl file, skipping the photos in it.")
     ] = False,
@@ -62,6 +63,7 @@ def diagnose(
       leafscout diagnose plant.jpg --leaves --annotate marked/
       leafscout diagnose top.jpg underside.jpg --same-plant
       leafscout diagnose survey/ --model fast --out survey.csv
+      leafscout diagnose survey/ --report survey.html
     """
     from leafscout.diagnosis.model import load, plant_photos
     from leafscout.diagnosis.plant import plant_verdict
@@ -82,16 +84,25 @@ def diagnose(
         plant_photos(paths)
     if out:
         claim_output(out, overwrite=overwrite or resume)
+    if report and out and report.resolve() == out.resolve():
+        raise LeafscoutError("--report and --out name the same file")
+    if report:
+        claim_output(report, overwrite=overwrite)
     loaded = load(model, finder)
     if annotate:
         claim_folder(annotate, paths)
     done, unreadable = recover_results(out) if out and resume else (set(), 0)
+    scouting = None
+    if report:
+        from leafscout.reports.scouting.report import ScoutingReport
+
+        scouting = ScoutingReport(loaded.spec, earlier=out if done else None)
 
     def waiting() -> Iterator[str]:
         return (path for path in find_photos(paths) if path not in done)
 
     def examine(path: str) -> Examination:
-        examined = loaded.examine(path, leaves=leaves or bool(annotate or finder))
+        examined = loaded.examine(path, leaves=leaves or bool(annotate or finder or report))
         if annotate and not examined.diagnosis.error:
             write_annotated(examined, loaded.evidence(path), annotate)
         return examined
@@ -100,6 +111,8 @@ def diagnose(
         nonlocal unreadable
         for photo in photos:
             unreadable += photo.diagnosis.error is not None
+            if scouting:
+                scouting.add(photo.diagnosis)
             yield photo
 
     examined = counted(map_ordered(examine, waiting()))
@@ -115,4 +128,6 @@ def diagnose(
         else nullcontext(sys.stdout)
     ) as stream:
         WRITERS[kind](results, stream)
+    if report and scouting:
+        scouting.write(report)
     raise typer.Exit(1 if unreadable else 0)

@@ -55,7 +55,7 @@ class Diagnosis(BaseModel, frozen=True):
     severity: float | None = None
     error: str | None = None
     advice: Advice | None = None
-    photos: tuple[Self, ...] = ()
+    photos: tuple[Diagnosis, ...] = ()  # Not `Self`, which FastAPI cannot describe.
 
     @computed_field  # type: ignore[prop-decorator]
     @property
