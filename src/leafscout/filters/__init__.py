@@ -1,0 +1,1 @@
+"""The papers' image filters, from one photo's bytes to bytes. None imports torch."""
