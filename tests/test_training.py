@@ -7,8 +7,10 @@ import torch
 from makers import TINTS, colour_dataset, save, scene
 
 import leafscout
+from leafscout.ablation.plan import PAPERS
+from leafscout.cli.options import parse_settings
 from leafscout.diagnosis.decide import softmax
-from leafscout.methods.registry import find_recipe
+from leafscout.methods.registry import RECIPES, find_recipe
 from leafscout.training import loop
 from leafscout.training.calibrate import fit_temperature, fit_threshold
 from leafscout.training.examples import find_task
@@ -16,41 +18,64 @@ from leafscout.training.run import Run
 from leafscout.training.train import train, training_samples
 
 SMALL = {"pretrained": "false", "size": 64, "batch_size": 8}
+PAPER = SMALL | {"learning_rate": 0.003, "keep": "last"}
 TINY = {
     "field": SMALL | {"convnet": "test_convnext", "transformer": "test_vit", "hidden": 256},
     "fast": SMALL | {"backbone": "test_efficientnet", "views": 8, "learning_rate": 0.01},
+    "ldamnet": PAPER | {"stretch_bounds": "10,245", "augment": "turn", "learning_rate": 0.001},
+    "dccam-mrnet": PAPER | {"slim": "true", "size": 32, "nlm_search": 3, "learning_rate": 3e-4},
+    "ca-cssae": PAPER | {"embedding": 32, "agents": 4, "iterations": 2, "augment": "turn"},
+    "adclr": PAPER | {"gan_epochs": 1, "per_class": '{"red": 5}', "segment": "false"},
     "test_resnet": SMALL | {"views": 8},
 }
+# These have no fixed views, and so take few steps an epoch.
+EPOCHS = {"dccam-mrnet": 8, "ca-cssae": 12}
 
 
 def flags(recipe, **more):
     return [f"--set={name}={value}" for name, value in (TINY[recipe] | more).items()]
 
 
+def tiny(recipe, **more):
+    return find_recipe(
+        recipe, parse_settings([f.removeprefix("--set=") for f in flags(recipe)]) | more
+    )
+
+
 def weights(run, checkpoint="last"):
     return Run.open(run).network(checkpoint).state_dict()
+
+
+def test_every_classifier_in_the_registry_is_covered():
+    assert {name for name in RECIPES if "cornernet" not in name} < set(TINY)
 
 
 @pytest.mark.parametrize("recipe", TINY)
 def test_each_recipe_learns_exports_and_diagnoses(cli, colours, tmp_path, recipe):
     run = tmp_path / "run"
-    cli("train", recipe, colours, "--out", run, "--epochs", 3, *flags(recipe))
+    cli("train", recipe, colours, "--out", run, "--epochs", EPOCHS.get(recipe, 3), *flags(recipe))
+    losses = np.genfromtxt(run / "history.csv", delimiter=",", names=True)["train_loss"]
+    assert losses[-1] < losses[0]
     scores = json.loads(cli("evaluate", run / "model.onnx", colours, "--format", "json").stdout)
     assert (scores["n"], scores["accuracy"]) == (12, 1)
     model = leafscout.load(run / "model.onnx")
     assert (model.spec.labels, model.spec.tomato) == (tuple(TINTS), False)
     assert b"site-packages" not in model.path.read_bytes()
-    photo = scene(999, (64, 64), TINTS["red"])
+    photo, prepare = scene(999, (64, 64), TINTS["red"]), model.spec.preprocessing
+    assert prepare == Run.open(run).recipe.preprocessing
+    pixels = torch.tensor(prepare.filtered(prepare.pixels(photo)))
     with torch.no_grad():
-        expected = Run.open(run).network()(torch.tensor(np.asarray(photo))[None])["logits"][0]
+        expected = Run.open(run).network()(pixels[None])["logits"][0]
     assert model.examine(photo).outputs.logits == pytest.approx(expected.numpy(), abs=0.1)
     assert not (run / ".cache").exists()
 
 
-@pytest.mark.parametrize("recipe", ["field", "test_resnet"])
+@pytest.mark.parametrize("recipe", ["field", "test_resnet", *PAPERS])
 def test_a_stopped_run_resumes_to_the_same_weights(colours, tmp_path, monkeypatch, recipe):
-    views = {"views": 2 if recipe == "field" else None}
-    chosen = find_recipe(recipe, TINY[recipe] | views | {"epochs": 3})
+    more = {"ldamnet": {"augment": "auto,expand"}, "field": {"views": 2}}.get(
+        recipe, {"views": None}
+    )
+    chosen = tiny(recipe, epochs=2 if recipe in PAPERS else 3, **more)
     samples = training_samples([colours])
     train(chosen, samples, tmp_path / "whole")
     step = loop.Trainee.training_step
@@ -67,6 +92,8 @@ def test_a_stopped_run_resumes_to_the_same_weights(colours, tmp_path, monkeypatc
     for checkpoint in ("last", "best"):
         whole, cut = (weights(tmp_path / name, checkpoint) for name in ("whole", "cut"))
         torch.testing.assert_close(cut, whole, rtol=0, atol=0)
+    if recipe in PAPERS:
+        return
     train(chosen.model_copy(update={"seed": 1}), samples, tmp_path / "other")
     other = weights(tmp_path / "other", "best")
     assert any(not torch.equal(other[name], whole[name]) for name in whole)
@@ -92,6 +119,21 @@ def test_a_run_is_protected_and_can_be_extended(cli, colours, tmp_path):
     moved = shutil.move(run, tmp_path / "moved")
     cli("export", moved, "--out", tmp_path / "mine.onnx")
     assert leafscout.load(tmp_path / "mine.onnx").spec == leafscout.load(moved / "model.onnx").spec
+
+
+def test_a_time_limit_ends_a_run_for_good(colours, tmp_path):
+    recipe, samples = tiny("ldamnet", epochs=50, minutes=1e-6), training_samples([colours])
+    assert [train(recipe, samples, tmp_path).epochs_done() for _ in range(2)] == [1, 1]
+
+
+def test_a_run_can_start_from_anothers_weights(colours, tmp_path):
+    samples = training_samples([colours])
+    first = train(tiny("ldamnet", epochs=1), samples, tmp_path / "a")
+    settings = {"epochs": 1, "start": str(first.folder), "learning_rate": 1e-9, "seed": 1}
+    second = train(tiny("ldamnet", **settings), samples, tmp_path / "b")
+    torch.testing.assert_close(weights(second.folder), weights(first.folder))
+    with pytest.raises(leafscout.LeafscoutError, match="another network"):
+        train(tiny("ldamnet", block="ib", **settings), samples, tmp_path / "c")
 
 
 def test_a_student_learns_what_only_its_teacher_knows(colours, tmp_path):
@@ -131,6 +173,13 @@ def test_cross_validation_scores_each_train_and_val_photo_once(cli, colours):
         (["field", "--set", "colour=red"], "no setting colour"),
         (["field", "--set", "size=big"], "size is wrong"),
         (["fast", "--set", "teacher=run"], "views"),
+        (["ldamnet", "--set", "stretch_bounds=200,50"], "rising levels"),
+        (["ldamnet", "--set", "rce_alpha=-1"], "above minus rce_beta"),
+        (["ldamnet", "--set", "refusal=true"], "do not go with augment"),
+        (["ldamnet", "--set", "classes=red,pink"], "no class called pink"),
+        (["dccam-mrnet", "--set", "nlm_patch=4"], "must be odd"),
+        (["ca-cssae", "--set", "heads=7"], "multiple of heads"),
+        (["adclr", "--set", "size=224"], "power of two"),
     ],
 )
 def test_a_wrong_recipe_is_explained(cli, colours, tmp_path, arguments, cause):

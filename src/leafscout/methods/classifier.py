@@ -1,23 +1,27 @@
 """What the training loop and the exporter ask of a network."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 
 from leafscout.methods.recipe import Recipe
+from leafscout.methods.variation import Variation
 
 type Tensors = dict[str, Tensor]
 
 # A teacher's second and third guesses carry what the labels lack.
 _SOFTEN = 2
+_HALF = (0.5, 0.5, 0.5)
 
 
 class Classifier(nn.Module):
     """Pixels go through `encoder`, which never learns, and then through `classify`.
 
     A batch holds `inputs` (the encoder's output), `allowed` (for each label, whether it may be
-    the true one; none for a photo with no condition to learn) and `subject`.
+    the true one; none for a photo with no condition to learn) and `subject`. With a recipe's
+    `augment`, it also holds `label`.
     """
 
     # Whether the encoder is slow enough that its output is kept on disk between epochs.
@@ -49,18 +53,39 @@ class Classifier(nn.Module):
         ]
         return torch.optim.AdamW(groups, recipe.learning_rate, fused=True)
 
+    def count_parameters(self) -> int:
+        """Those that the exported model has."""
+        return sum(weights.numel() for weights in self.parameters())
+
     def prepare(self, batches: Iterable[Tensors]) -> None:
         """Look at the training photos once, before the first epoch."""
+
+    def balance(self, photos: Tensors, folder: Path) -> Tensors:
+        """With `augment`: add to the held `pixels` and `label`, the same way on each resume."""
+        return photos
+
+    def vary(self, pixels: Tensor, variation: Variation) -> Tensor:
+        """With `augment`: apply a variation to a batch as `encoder` takes it."""
+        return variation(pixels.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+
+    def finish(self, batches: Iterable[Tensors]) -> None:
+        """With `augment`: adjust the kept epoch, on the unvaried training photos."""
+
+    def penalty(self, log_p: Tensor) -> Tensor:
+        """Each photo's loss, from the log of the probability of its label."""
+        return -log_p
 
     def loss(self, batch: Tensors) -> Tensor:
         return self.label_loss(self.classify(batch["inputs"]), batch)
 
     def label_loss(self, outputs: Tensors, batch: Tensors) -> Tensor:
         allowed = batch["allowed"]
+        # Unlabelled photos are weighed by zero: picking the others out would stall a GPU.
         labelled = allowed.any(1)
-        log_p = outputs["logits"][labelled].float().log_softmax(1)
-        hit = log_p.masked_fill(~allowed[labelled], -torch.inf).logsumexp(1)
-        loss = -torch.lerp(hit, log_p.mean(1), self.label_smoothing).sum() / len(allowed)
+        log_p = outputs["logits"].float().log_softmax(1)
+        hit = log_p.masked_fill(~allowed & labelled[:, None], -torch.inf).logsumexp(1)
+        losses = torch.lerp(self.penalty(hit), -log_p.mean(1), self.label_smoothing)
+        loss = (losses * labelled).mean()
         if "subject_logits" in outputs:
             loss += nn.functional.cross_entropy(outputs["subject_logits"].float(), batch["subject"])
         for name in ("logits", "subject_logits"):
@@ -71,17 +96,30 @@ class Classifier(nn.Module):
         return loss
 
 
-class Normalise(nn.Module):
-    """From (N, H, W, RGB) bytes to the (N, RGB, H, W) floats that a backbone was trained on."""
+class Standardise(nn.Module):
+    """From (N, H, W, RGB) bytes to (N, RGB, H, W) floats of mean 0 and deviation 1."""
 
     mean: Tensor
     scale: Tensor
 
-    def __init__(self, backbone: nn.Module) -> None:
+    def __init__(self, mean: Sequence[float] = _HALF, std: Sequence[float] = _HALF) -> None:
         super().__init__()
-        config: dict[str, tuple[float, ...]] = backbone.pretrained_cfg  # type: ignore[assignment]
-        self.register_buffer("mean", 255 * torch.tensor(config["mean"]).view(3, 1, 1))
-        self.register_buffer("scale", 1 / 255 / torch.tensor(config["std"]).view(3, 1, 1))
+        self.register_buffer("mean", 255 * torch.tensor(mean).view(3, 1, 1))
+        self.register_buffer("scale", 1 / 255 / torch.tensor(std).view(3, 1, 1))
+
+    def fit(self, batches: Iterable[Tensors]) -> None:
+        rows = [torch.var_mean(batch["pixels"].float(), (1, 2)) for batch in batches]
+        variances, means = (torch.cat(column) for column in zip(*rows, strict=True))
+        deviation = (variances.mean(0) + means.var(0, correction=0)).sqrt().clamp(min=1)
+        self.mean, self.scale = means.mean(0).view(3, 1, 1), 1 / deviation.view(3, 1, 1)
 
     def forward(self, pixels: Tensor) -> Tensor:
         return (pixels.permute(0, 3, 1, 2).float() - self.mean) * self.scale
+
+
+class Normalise(Standardise):
+    """By the figures that a backbone was trained with."""
+
+    def __init__(self, backbone: nn.Module) -> None:
+        config: dict[str, tuple[float, ...]] = backbone.pretrained_cfg  # type: ignore[assignment]
+        super().__init__(config["mean"], config["std"])

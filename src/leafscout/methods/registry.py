@@ -6,12 +6,23 @@ from typing import Any
 from pydantic import ValidationError
 
 from leafscout.errors import LeafscoutError
+from leafscout.methods.adclr.recipe import AdclrRecipe
 from leafscout.methods.baseline.recipe import BaselineRecipe
+from leafscout.methods.ca_cssae.recipe import CssaeRecipe
+from leafscout.methods.dccam_mrnet.recipe import DccamRecipe
 from leafscout.methods.fast.recipe import FastRecipe
 from leafscout.methods.field.recipe import FieldRecipe
+from leafscout.methods.ldamnet.recipe import LdamnetRecipe
 from leafscout.methods.recipe import Recipe
 
-RECIPES: dict[str, type[Recipe]] = {"field": FieldRecipe, "fast": FastRecipe}
+RECIPES: dict[str, type[Recipe]] = {
+    "field": FieldRecipe,
+    "fast": FastRecipe,
+    "ldamnet": LdamnetRecipe,
+    "dccam-mrnet": DccamRecipe,
+    "ca-cssae": CssaeRecipe,
+    "adclr": AdclrRecipe,
+}
 
 
 def find_recipe(name: str, settings: Mapping[str, Any] | None = None) -> Recipe:
@@ -22,8 +33,11 @@ def find_recipe(name: str, settings: Mapping[str, Any] | None = None) -> Recipe:
         return kind.model_validate({**(settings or {}), "name": name})
     except ValidationError as error:
         problem = error.errors()[0]
+        cause = problem["msg"].removeprefix("Value error, ")
+        if not problem["loc"]:
+            raise LeafscoutError(f"the settings of {name} disagree: {cause}") from None
         setting = problem["loc"][0]
         if problem["type"] == "extra_forbidden":
             known = ", ".join(sorted(kind.model_fields.keys() - {"name"}))
             raise LeafscoutError(f"{name} has no setting {setting}. It has: {known}") from None
-        raise LeafscoutError(f"the setting {setting} is wrong: {problem['msg']}") from None
+        raise LeafscoutError(f"the setting {setting} is wrong: {cause}") from None

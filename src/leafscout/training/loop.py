@@ -1,15 +1,19 @@
 """The Lightning loop that every recipe trains in."""
 
+import io
 import logging
 import math
 import sys
+import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import batched
+from pathlib import Path
 from typing import Any
 
 import lightning
 import torch
+from lightning.fabric.plugins.environments.lightning import LightningEnvironment
 from lightning.pytorch.callbacks import RichProgressBar
 from torch import Tensor
 
@@ -21,6 +25,7 @@ from leafscout.progress import note
 from leafscout.training.batches import EpochSampler, ExampleReader, load_batches
 from leafscout.training.examples import Example, plain_examples
 from leafscout.training.hardware import best_device, trains_in_bfloat16
+from leafscout.training.held import HeldBatches, PlainBatches, hold, named_samples
 from leafscout.training.run import Run
 
 _WARM_UP_SHARE = 0.1
@@ -31,6 +36,7 @@ class Trainee(lightning.LightningModule):
         super().__init__()
         self.run, self.network, self.steps = run, network, steps
         self.history: list[dict[str, float]] = []
+        self._began: float | None = None
 
     def configure_optimizers(self) -> Any:
         optimizer = self.network.optimizer(self.run.recipe)
@@ -38,8 +44,22 @@ class Trainee(lightning.LightningModule):
         return [optimizer], [{"scheduler": schedule, "interval": "step"}]
 
     def _rate_factor(self, step: int) -> float:
+        if self.run.recipe.schedule == "constant":
+            return 1
+        step = max(step, int(self.steps * self._time_used()))
         warmed = min((step + 1) / (_WARM_UP_SHARE * self.steps), 1)
         return warmed * (1 + math.cos(math.pi * step / self.steps)) / 2
+
+    def _seconds(self) -> float:
+        """Of training, in this sitting and in earlier ones."""
+        return 0 if self._began is None else time.monotonic() - self._began
+
+    def _time_used(self) -> float:
+        minutes = self.run.recipe.minutes
+        return min(self._seconds() / (60 * minutes), 1) if minutes else 0
+
+    def on_train_start(self) -> None:
+        self._began = time.monotonic() - (self.history[-1].get("seconds", 0) if self.history else 0)
 
     def on_train_epoch_start(self) -> None:
         torch.manual_seed(self.run.recipe.seed * 10**6 + self.current_epoch)
@@ -63,15 +83,18 @@ class Trainee(lightning.LightningModule):
         figures = {name: float(value) for name, value in self.trainer.callback_metrics.items()}
         if not math.isfinite(figures["train_loss"]):
             raise LeafscoutError("training diverged: try a lower --set learning_rate")
-        best = all(figures["val_loss"] < past["val_loss"] for past in self.history)
-        self.history.append({"epoch": self.current_epoch + 1, **dict(sorted(figures.items()))})
+        lowest = all(figures["val_loss"] < past["val_loss"] for past in self.history)
+        best = lowest or self.run.recipe.keep == "last"
+        figures = dict(sorted(figures.items())) | {"seconds": self._seconds()}
+        self.history.append({"epoch": self.current_epoch + 1, **figures})
+        self.trainer.should_stop = _out_of_time(self.run, self.history)
         # `last` goes last: a run that stops in between then repeats this epoch.
         for name in ("best", "last") if best else ("last",):
             partial = self.run.checkpoint(f".{name}")
             self.trainer.save_checkpoint(partial, weights_only=name == "best")
             partial.replace(self.run.checkpoint(name))
         rows = [
-            list(self.history[0]),
+            list(self.history[-1]),
             *([f"{v:.5g}" for v in row.values()] for row in self.history),
         ]
         table = "".join(",".join(row) + "\n" for row in rows)
@@ -85,6 +108,15 @@ class Trainee(lightning.LightningModule):
         self.history = checkpoint["history"]
 
 
+def _out_of_time(run: Run, history: list[dict[str, float]]) -> bool:
+    return run.recipe.minutes is not None and history[-1]["seconds"] >= 60 * run.recipe.minutes
+
+
+def read_history(run: Run) -> list[dict[str, float]]:
+    stored = torch.load(run.checkpoint("last"), "cpu", weights_only=True, mmap=True)
+    return list(stored["history"])
+
+
 def validation_examples(run: Run) -> list[Example]:
     """Field photos choose the best epoch wherever there are any."""
     return plain_examples(prefer_field(run.split("val")), run.recipe, run.task)
@@ -94,20 +126,66 @@ def fit(
     run: Run, network: Classifier, reader: ExampleReader, plan: Callable[[int], list[Example]]
 ) -> None:
     """Train up to the recipe's epochs, going on from the last checkpoint if there is one."""
+    recipe, fresh = run.recipe, not run.checkpoint("last").exists()
+    if recipe.augment is None:
+        training = load_batches(reader, EpochSampler(plan, recipe.batch_size, recipe.seed))
+        groups = list(batched(validation_examples(run), recipe.batch_size, strict=False))
+        if fresh:
+            _begin(run, network, training)
+        validation = load_batches(ExampleReader(reader.preprocessing, reader.cache), groups)
+        _run_epochs(run, network, training, len(training), validation)
+        return
+    val = hold(named_samples(prefer_field(run.split("val")), run), run)
+    held = HeldBatches(run, network.to(best_device()))
+    if fresh:
+        _begin(run, network, held.plain)
+    _run_epochs(run, network, held, len(held), PlainBatches(val, len(run.task.labels)))
+    if type(network).finish is not Classifier.finish:
+        _finish(run, held)
+
+
+def _begin(run: Run, network: Classifier, batches: Iterable[Tensors]) -> None:
+    if not run.recipe.start:
+        network.prepare(map(network.encode, batches))
+        return
+    earlier = Run.open(Path(run.recipe.start))
+    if earlier.task != run.task:
+        raise LeafscoutError(f"{earlier.folder} was trained on other classes")
+    try:
+        network.load_state_dict(earlier.network().state_dict())
+    except RuntimeError:
+        raise LeafscoutError(f"{earlier.folder} holds another network than this recipe's") from None
+
+
+def _finish(run: Run, held: HeldBatches) -> None:
+    """Only `best` changes, so that training can still go on from `last`."""
+    network = run.network().to(best_device())
+    network.finish(map(network.encode, held.plain))
+    weights = {f"network.{name}": value.cpu() for name, value in network.state_dict().items()}
+    torch.save({"state_dict": weights}, file := io.BytesIO())
+    write_whole(run.checkpoint("best"), file.getvalue())
+
+
+def _run_epochs(
+    run: Run,
+    network: Classifier,
+    training: Iterable[Tensors],
+    steps: int,
+    validation: Iterable[Tensors],
+) -> None:
     recipe, last = run.recipe, run.checkpoint("last")
-    sampler = EpochSampler(plan, recipe.batch_size, recipe.seed)
-    training = load_batches(reader, sampler)
-    validation = list(batched(validation_examples(run), recipe.batch_size, strict=False))
-    if not last.exists():
-        network.prepare(map(network.encode, training))
+    if recipe.minutes and last.exists() and _out_of_time(run, read_history(run)):
+        return
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
     watched = sys.stderr.isatty()
     with warnings.catch_warnings(action="ignore"):  # Lightning's tips are for its programmers.
         lightning.Trainer(
             accelerator=best_device().type,
             devices=1,
+            # Else Lightning probes for a cluster, which starts MPI wherever mpi4py is installed.
+            plugins=[LightningEnvironment()],
             precision="bf16-mixed" if trains_in_bfloat16(network) else "32-true",
-            deterministic="warn" if torch.cuda.is_available() else None,
+            deterministic=(recipe.deterministic and "warn") if torch.cuda.is_available() else None,
             max_epochs=recipe.epochs,
             num_sanity_val_steps=0,
             logger=False,
@@ -116,9 +194,9 @@ def fit(
             enable_progress_bar=watched,
             callbacks=[RichProgressBar(console_kwargs={"stderr": True})] if watched else [],
         ).fit(
-            Trainee(run, network.train(), len(sampler) * recipe.epochs),
+            Trainee(run, network.train(), steps * recipe.epochs),
             training,
-            load_batches(ExampleReader(reader.preprocessing, reader.cache), validation),
+            validation,
             ckpt_path=last if last.exists() else None,
             weights_only=True,
         )

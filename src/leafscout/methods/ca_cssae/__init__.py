@@ -1,0 +1,1 @@
+"""CA-CSSAE: a cross-attention-aided convolutional stacked sparse autoencoder on SIFT features."""
