@@ -1,0 +1,1 @@
+"""Train and score each row of a paper's tables."""
