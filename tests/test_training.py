@@ -63,7 +63,7 @@ def test_each_recipe_learns_exports_and_diagnoses(cli, colours, tmp_path, recipe
     assert b"site-packages" not in model.path.read_bytes()
     photo, prepare = scene(999, (64, 64), TINTS["red"]), model.spec.preprocessing
     assert prepare == Run.open(run).recipe.preprocessing
-    pixels = torch.tensor(prepare.filtered(prepare.pixels(photo)))
+    pixels = torch.tensor(prepare.filtered(prepare.pixels(prepare.read(photo).image)))
     with torch.no_grad():
         expected = Run.open(run).network()(pixels[None])["logits"][0]
     assert model.examine(photo).outputs.logits == pytest.approx(expected.numpy(), abs=0.1)
