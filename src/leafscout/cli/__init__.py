@@ -9,6 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from leafscout.cli import (
+    ablate,
     audit,
     benchmark,
     cases,
@@ -44,6 +45,7 @@ for command in (
     export.export,
     evaluate.evaluate,
     compare.compare,
+    ablate.ablate,
     audit.audit,
     split.split,
     benchmark.benchmark,

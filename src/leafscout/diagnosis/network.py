@@ -47,9 +47,11 @@ class Network:
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             raise LeafscoutError(f"{path} is not an ONNX model, or is damaged") from error
         self.spec = _read_spec(path, self._session.get_modelmeta().custom_metadata_map)
+        self.spec.preprocessing.check_installed()
         self._names = [output.name for output in self._session.get_outputs()]
 
     def __call__(self, pixels: Pixels) -> Outputs:
+        pixels = self.spec.preprocessing.filtered(pixels)
         arrays = self._session.run(self._names, {"pixels": pixels[np.newaxis]})
         return Outputs(**{name: batch[0] for name, batch in zip(self._names, arrays, strict=True)})
 

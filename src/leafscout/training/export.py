@@ -38,11 +38,11 @@ def export(run: Run, file: Path) -> ModelSpec:
         recipe=run.recipe.name,
         labels=run.task.labels,
         tomato=run.task.tomato,
-        parameters=sum(weights.numel() for weights in network.parameters()),
+        parameters=network.count_parameters(),
         preprocessing=run.recipe.preprocessing,
         credits=tuple(dict.fromkeys(filter(None, credits))),
     )
-    graph = _trace(network, spec.preprocessing.size)
+    graph = _trace(network, spec)
     if network.quantize:
         quantize(graph)
     with tempfile.TemporaryDirectory() as folder:
@@ -58,8 +58,8 @@ def export(run: Run, file: Path) -> ModelSpec:
     return spec
 
 
-def _trace(network: Classifier, size: int) -> onnx.ModelProto:
-    pixels = torch.zeros((2, size, size, 3), dtype=torch.uint8)
+def _trace(network: Classifier, spec: ModelSpec) -> onnx.ModelProto:
+    pixels = torch.from_numpy(np.stack([spec.preprocessing.blank()] * 2))
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with torch.no_grad(), warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
@@ -105,6 +105,7 @@ def _difference_from_torch(
     samples = list(outputs)[:: max(len(outputs) // _CHECKED_PHOTOS, 1)]
     prepare = spec.preprocessing
     pixels = np.stack([prepare.pixels(prepare.read(sample.path).image) for sample in samples])
+    pixels = np.stack([prepare.filtered(one) for one in pixels])
     with torch.no_grad():
         expected = network(torch.from_numpy(pixels))
     differences = [

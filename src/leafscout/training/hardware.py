@@ -11,7 +11,9 @@ def best_device() -> torch.device:
 def trains_in_bfloat16(network: nn.Module) -> bool:
     """On a CPU, a depthwise convolution's gradient is many times slower in it."""
     depthwise = any(
-        isinstance(layer, nn.Conv2d) and layer.groups > 1 and layer.weight.requires_grad
+        isinstance(layer, nn.Conv2d)
+        and 1 < layer.groups == layer.in_channels
+        and layer.weight.requires_grad
         for layer in network.modules()
     )
     return has_bfloat16() and (torch.cuda.is_available() or not depthwise)

@@ -18,6 +18,7 @@ from leafscout.training.batches import open_reader
 from leafscout.training.examples import Example, epoch_examples, find_task
 from leafscout.training.loop import fit, validation_examples
 from leafscout.training.run import SETTINGS, Run
+from leafscout.training.subset import chosen_samples
 from leafscout.training.teacher import ask_teacher
 
 
@@ -43,6 +44,7 @@ def train(
     recipe: Recipe, samples: Sequence[Sample], folder: Path, cache: Path | None = None
 ) -> Run:
     """Start a run in `folder`, or go on with the one that is there."""
+    samples = chosen_samples(samples, recipe)
     run = Run(folder, recipe, find_task(samples, recipe), tuple(samples))
     if not run.split("val"):
         raise LeafscoutError("too few photos to set any aside for validation: add more")
