@@ -1,0 +1,122 @@
+"""Fill the tables in docs/methods from the JSON files in docs/methods/results.
+
+A page asks for one with `<!-- FILE TABLE -->`, and ends it with `<!-- end -->`.
+"""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+
+from leafscout.ablation.markdown import markdown, points, results_table, with_interval
+from leafscout.ablation.plan import plan_tables
+from leafscout.ablation.results import Results, Trial
+from leafscout.methods.registry import find_recipe
+
+PAGES = Path(__file__).parents[1] / "docs" / "methods"
+RESULTS = PAGES / "results"
+# Test accuracy in percent, as each paper gives it.
+CLAIMS = {"ldamnet": "98.71", "dccam-mrnet": "97.0", "ca-cssae": "99.5", "adclr": "96.6"}
+
+
+def rows_of(file: str, table: str) -> dict[str, list[Trial]]:
+    return Results.read(RESULTS / f"{file}.json").tables[table]
+
+
+def comparison() -> str:
+    rows = {paper: rows_of(paper, "whole")[paper][0] for paper in CLAIMS}
+    rows |= {name: trial for name, (trial,) in rows_of("dccam-mrnet", "baselines").items()}
+    latency = json.loads((RESULTS / "speed.json").read_text())["models"]
+    header = ["model", "paper", "lab", "field", "M parameters", "M MACs", "ms", "start", "training"]
+    return markdown(
+        header,
+        (
+            [
+                f"[{name}]({name}.md)" if name in CLAIMS else name,
+                CLAIMS.get(name, "-"),
+                with_interval(trial.figures["test"]),
+                with_interval(trial.figures["field"]),
+                f"{trial.parameters / 1e6:.2f}",
+                f"{trial.macs / 1e6:,.0f}",
+                f"{latency[name]:.0f}",
+                "ImageNet" if find_recipe(name, trial.settings).pretrained else "random",
+                f"{trial.epochs} epochs, {trial.training_seconds:.0f} s",
+            ]
+            for name, trial in rows.items()
+        ),
+    )
+
+
+def filters() -> str:
+    speed = json.loads((RESULTS / "speed.json").read_text())["filters"]
+    rows = ([name, one["side"], one["n"], one["ms"]] for name, one in speed.items())
+    return markdown(["filter", "side", "photos", "ms"], rows)
+
+
+def command(file: str, table: str, trial: Trial) -> str:
+    """The shortest one that gives the first row's settings."""
+    paper = trial.settings["name"]
+    used, choices = find_recipe(paper, trial.settings).model_dump(), []
+    for reduced in (False, True):
+        plan = plan_tables(paper, [table], {}, (), reduced=reduced)[table]
+        usual = next(iter(plan.rows.values())).model_dump()
+        changes = [f"{name}={spell(value)}" for name, value in used.items() if usual[name] != value]
+        choices.append(["--reduced"] * reduced + [f"--set {shlex.quote(c)}" for c in changes])
+    data = "rice" if "rice" in file else "full/plantvillage" if "full" in file else "plantvillage"
+    words = ["leafscout ablate", paper, data, f"--out {file}", f"--table {table}"]
+    words += ["--field plantdoc"] * ("field" in trial.figures) + min(choices, key=len)
+    lines = [""]
+    for word in words:
+        if len(lines[-1] + word) > 96:
+            lines.append("  ")
+        lines[-1] += f"{word} "
+    return "```sh\n" + "\\\n".join(lines).rstrip() + "\n```"
+
+
+def spell(value: object) -> str:
+    if isinstance(value, tuple):
+        return ",".join(map(str, value)) or "none"
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def classes(trial: Trial) -> str:
+    counts = np.array(trial.confusion)
+    right, named, true = counts.diagonal(), counts.sum(0).clip(min=1), counts.sum(1)
+    shares = zip(right / named, right / true, 2 * right / (named + true), strict=True)
+    rows = ([label, *map(points, row)] for label, row in zip(trial.labels, shares, strict=True))
+    test = trial.figures["test"]
+    return (
+        markdown(["class", "precision", "recall", "F1"], rows)
+        + f"\n\nMean one-against-the-rest accuracy is {points(test.one_vs_rest_accuracy)}, "
+        + f"and mean ROC area {test.auc:.4f}."
+    )
+
+
+def block(file: str, table: str) -> str:
+    if file == "all":
+        return {"comparison": comparison, "filters": filters}[table]()
+    rows = rows_of(file, "whole" if table == "classes" else table)
+    first = next(iter(rows.values()))[0]
+    if table == "classes":
+        return classes(first)
+    train, test = (first.figures[split].accuracy.n for split in ("train", "test"))
+    size = find_recipe(first.settings["name"], first.settings).size
+    budget = f"{first.epochs} epochs at {size} px in {first.training_seconds:.0f} s"
+    facts = f"{train:,} training and {test:,} test photos; {budget} ({first.device})."
+    return f"{command(file, table, first)}\n\n{facts}\n\n{results_table(rows)}"
+
+
+def filled(page: str) -> str:
+    return re.sub(
+        r"<!-- (\S+) (\S+) -->\n.*?<!-- end -->",
+        lambda found: f"<!-- {found[1]} {found[2]} -->\n{block(found[1], found[2])}\n<!-- end -->",
+        page,
+        flags=re.DOTALL,
+    )
+
+
+if __name__ == "__main__":
+    for path in PAGES.glob("*.md"):
+        path.write_text(filled(path.read_text()))
