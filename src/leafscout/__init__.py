@@ -14,10 +14,19 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
     from leafscout.diagnosis.model import Model, diagnose, load
-    from leafscout.diagnosis.result import Candidate, Diagnosis, Status
+    from leafscout.diagnosis.result import Candidate, Diagnosis, Leaf, Status
     from leafscout.errors import LeafscoutError
 
-__all__ = ["Candidate", "Diagnosis", "LeafscoutError", "Model", "Status", "diagnose", "load"]
+__all__ = [
+    "Candidate",
+    "Diagnosis",
+    "Leaf",
+    "LeafscoutError",
+    "Model",
+    "Status",
+    "diagnose",
+    "load",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -12,6 +12,7 @@ from leafscout.cli import (
     ablate,
     audit,
     benchmark,
+    boxes,
     cases,
     compare,
     data,
@@ -28,6 +29,7 @@ from leafscout.errors import LeafscoutError
 from leafscout.progress import note
 
 _TRAIN_EXTRA = {"cv2", "lightning", "matplotlib", "onnx", "scipy", "sklearn", "timm", "torch"}
+_TRAIN_EXTRA |= {"faster_coco_eval", "yaml"}
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -48,6 +50,7 @@ for command in (
     ablate.ablate,
     audit.audit,
     split.split,
+    boxes.boxes,
     benchmark.benchmark,
 ):
     runs_bare = command in {models.models, benchmark.benchmark, serve.serve}

@@ -1,7 +1,7 @@
 import json
 import tempfile
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
@@ -15,9 +15,13 @@ from leafscout.cli.options import (
     TableOrJson,
     parse_settings,
 )
+from leafscout.diagnosis.embedded import locate_model
 from leafscout.errors import LeafscoutError
 from leafscout.files import claim_output
 from leafscout.reports.text_table import text_table
+
+if TYPE_CHECKING:
+    from leafscout.diagnosis.spec import ModelSpec
 
 
 def evaluate(
@@ -35,6 +39,13 @@ def evaluate(
             "--robustness", help="Also score blurred, noisy, dim, bright and JPEG copies."
         ),
     ] = False,
+    leaves: Annotated[
+        bool,
+        typer.Option("--leaves", help="Score each leaf's box and name, as for any detector."),
+    ] = False,
+    finder: Annotated[
+        str | None, typer.Option(metavar="FILE", help="With --leaves: an exported detector.")
+    ] = None,
     folds: Annotated[
         int | None,
         typer.Option(min=2, help="Cross-validate by group: train the recipe this many times."),
@@ -56,31 +67,39 @@ def evaluate(
     \b
     Examples:
       leafscout evaluate field plantdoc/ --report plantdoc.html
+      leafscout evaluate field plantdoc/ --leaves
       leafscout evaluate resnet18 my-photos/ --folds 5 --set epochs=3
     """
     from leafscout.diagnosis.model import load
+    from leafscout.diagnosis.network import Network
     from leafscout.evaluation.metrics import score
     from leafscout.evaluation.predictions import choose_samples, predict
     from leafscout.evaluation.robustness import robustness as score_altered
     from leafscout.evaluation.summary import remarks, tables
 
-    if folds and (split or robustness):
-        raise LeafscoutError("--folds goes with neither --split nor --robustness")
+    if folds and (split or robustness or leaves or finder):
+        raise LeafscoutError("--folds goes with none of --split, --robustness and --leaves")
     if not folds and (also or runs or settings or cache):
         raise LeafscoutError("--also, --runs, --set and --cache are for training: add --folds")
     if report:
         claim_output(report, overwrite=overwrite)
     if folds:
         from leafscout.evaluation.folds import cross_validate
+        from leafscout.methods.detection.recipe import DetectorRecipe
         from leafscout.methods.registry import find_recipe
 
         recipe = find_recipe(model, parse_settings(settings))
+        if isinstance(recipe, DetectorRecipe):
+            raise LeafscoutError("--folds is for classifiers: train a detector, then evaluate it")
         with tempfile.TemporaryDirectory() as scratch:
             predictions = cross_validate(
                 recipe, data, also or (), folds, runs or Path(scratch), cache or Path(scratch)
             )
         scores = score(predictions)
     else:
+        spec = Network(locate_model(model)).spec
+        if spec.detection or leaves or finder:
+            _evaluate_boxes(model, spec, finder, data, split, output_format, report, robustness)
         loaded = load(model)
         predictions = predict(loaded, choose_samples(data, split, tomato=loaded.spec.tomato))
         scores = score(predictions)
@@ -95,3 +114,29 @@ def evaluate(
     else:
         print(*map(text_table, tables(scores).values()), *remarks(scores), sep="\n\n")
     raise typer.Exit(1 if scores.unreadable else 0)
+
+
+def _evaluate_boxes(
+    model: str,
+    spec: ModelSpec,
+    finder: str | None,
+    data: Data,
+    split: SplitChoice,
+    output_format: TableOrJson,
+    report: Report,
+    robustness: bool,
+) -> NoReturn:
+    from leafscout.evaluation.detect import Detecting, choose_boxed
+    from leafscout.evaluation.detection_report import remarks, score_detector, tables, write_report
+
+    detecting = Detecting(locate_model(model), spec.labels, finder)
+    samples, causes = choose_boxed(data, split, tomato=spec.tomato)
+    found = detecting.run(samples)
+    scores = score_detector(detecting, found, causes, robustness=robustness)
+    if report:
+        write_report(report, model, scores, found, detecting.found_from)
+    if output_format == "json":
+        print(json.dumps(scores.model_dump()))
+    else:
+        print(*map(text_table, tables(scores).values()), *remarks(scores), sep="\n\n")
+    raise typer.Exit(1 if causes else 0)

@@ -9,10 +9,12 @@ from leafscout.errors import LeafscoutError
 from leafscout.methods.adclr.recipe import AdclrRecipe
 from leafscout.methods.baseline.recipe import BaselineRecipe
 from leafscout.methods.ca_cssae.recipe import CssaeRecipe
+from leafscout.methods.cornernet.recipe import CornerNetRecipe, DenseNet77Recipe
 from leafscout.methods.dccam_mrnet.recipe import DccamRecipe
 from leafscout.methods.fast.recipe import FastRecipe
 from leafscout.methods.field.recipe import FieldRecipe
 from leafscout.methods.ldamnet.recipe import LdamnetRecipe
+from leafscout.methods.leaf_finder.recipe import LeafFinderRecipe
 from leafscout.methods.recipe import Recipe
 
 RECIPES: dict[str, type[Recipe]] = {
@@ -22,6 +24,9 @@ RECIPES: dict[str, type[Recipe]] = {
     "dccam-mrnet": DccamRecipe,
     "ca-cssae": CssaeRecipe,
     "adclr": AdclrRecipe,
+    "leaf-finder": LeafFinderRecipe,
+    "densenet77-cornernet": CornerNetRecipe,
+    "densenet77": DenseNet77Recipe,
 }
 
 

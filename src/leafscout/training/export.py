@@ -13,15 +13,16 @@ from leafscout.datasets.known import source_facts
 from leafscout.datasets.sample import Sample
 from leafscout.datasets.truth import prefer_field
 from leafscout.diagnosis.decide import softmax
-from leafscout.diagnosis.model import Model
-from leafscout.diagnosis.network import Outputs
-from leafscout.diagnosis.spec import METADATA_KEY, ModelSpec
-from leafscout.errors import LeafscoutError
+from leafscout.diagnosis.network import Network, Outputs
+from leafscout.diagnosis.spec import METADATA_KEY, DetectionRules, ModelSpec
+from leafscout.errors import LeafscoutError, UnreadablePhotoError
 from leafscout.files import write_whole
 from leafscout.methods.classifier import Classifier
+from leafscout.methods.detection.recipe import DetectorRecipe
 from leafscout.parallel import map_ordered
 from leafscout.progress import note, track
 from leafscout.training.calibrate import calibrate
+from leafscout.training.detection.export import fit_rules, score_difference, store_in_eight_bits
 from leafscout.training.quantize import quantize
 from leafscout.training.run import Run
 
@@ -42,17 +43,23 @@ def export(run: Run, file: Path) -> ModelSpec:
         preprocessing=run.recipe.preprocessing,
         credits=tuple(dict.fromkeys(filter(None, credits))),
     )
+    if isinstance(run.recipe, DetectorRecipe):
+        spec = spec.model_copy(update={"detection": DetectionRules(soft_nms=run.recipe.soft_nms)})
     graph = _trace(network, spec)
-    if network.quantize:
+    if network.quantize and spec.detection:
+        store_in_eight_bits(graph.graph)
+    elif network.quantize:
         quantize(graph)
     with tempfile.TemporaryDirectory() as folder:
         draft = Path(folder) / "draft.onnx"
         draft.write_bytes(_serialise(graph, spec))
-        outputs = _run_on_val(Model(draft), run)
+        outputs = _run_on_val(Network(draft), run)
     difference = _difference_from_torch(network, spec, outputs)
     if not difference <= (_QUANTIZED_TOLERANCE if network.quantize else _TOLERANCE):
         raise LeafscoutError(f"not exported: probabilities differ from torch's by {difference:.3f}")
     spec = spec.model_copy(update={"calibration": calibrate(spec, outputs)})
+    if spec.detection:
+        spec = spec.model_copy(update={"detection": fit_rules(spec.detection, outputs)})
     write_whole(file, _serialise(graph, spec))
     note(f"Wrote {file}: calibrated on {len(outputs)} photos, within {difference:.2g} of torch")
     return spec
@@ -85,18 +92,19 @@ def _serialise(graph: onnx.ModelProto, spec: ModelSpec) -> bytes:
     return bytes(graph.SerializeToString())
 
 
-def _run_on_val(model: Model, run: Run) -> dict[Sample, Outputs]:
-    samples = prefer_field(run.split("val"))
-    examined = map_ordered(lambda sample: model.examine(sample.path), samples)
-    outputs = {}
-    for sample, result in zip(samples, track(examined, "Calibrating", len(samples)), strict=True):
-        if result.outputs is None:
+def _run_on_val(network: Network, run: Run) -> dict[Sample, Outputs]:
+    samples, prepare = prefer_field(run.split("val")), network.spec.preprocessing
+
+    def answer(sample: Sample) -> Outputs:
+        try:
+            return network(prepare.pixels(prepare.read(sample.path).image))
+        except UnreadablePhotoError as error:
             raise LeafscoutError(
-                f"export calibrates on the run's val photos, and cannot read {sample.path}: "
-                f"{result.diagnosis.error}"
-            )
-        outputs[sample] = result.outputs
-    return outputs
+                f"export calibrates on the run's val photos, and cannot read {sample.path}: {error}"
+            ) from None
+
+    answers = track(map_ordered(answer, samples), "Calibrating", len(samples))
+    return dict(zip(samples, answers, strict=True))
 
 
 def _difference_from_torch(
@@ -108,6 +116,8 @@ def _difference_from_torch(
     pixels = np.stack([prepare.filtered(one) for one in pixels])
     with torch.no_grad():
         expected = network(torch.from_numpy(pixels))
+    if spec.detection:
+        return score_difference([outputs[s] for s in samples], expected["box_scores"].numpy())
     differences = [
         softmax(np.stack([getattr(outputs[s], name) for s in samples])) - softmax(logits.numpy())
         for name, logits in expected.items()

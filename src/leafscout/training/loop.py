@@ -133,13 +133,13 @@ def fit(
         if fresh:
             _begin(run, network, training)
         validation = load_batches(ExampleReader(reader.preprocessing, reader.cache), groups)
-        _run_epochs(run, network, training, len(training), validation)
+        run_epochs(run, network, training, len(training), validation)
         return
     val = hold(named_samples(prefer_field(run.split("val")), run), run)
     held = HeldBatches(run, network.to(best_device()))
     if fresh:
         _begin(run, network, held.plain)
-    _run_epochs(run, network, held, len(held), PlainBatches(val, len(run.task.labels)))
+    run_epochs(run, network, held, len(held), PlainBatches(val, len(run.task.labels)))
     if type(network).finish is not Classifier.finish:
         _finish(run, held)
 
@@ -166,7 +166,7 @@ def _finish(run: Run, held: HeldBatches) -> None:
     write_whole(run.checkpoint("best"), file.getvalue())
 
 
-def _run_epochs(
+def run_epochs(
     run: Run,
     network: Classifier,
     training: Iterable[Tensors],

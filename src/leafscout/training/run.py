@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import torch
 
+from leafscout.datasets.annotations.boxed import sample_from_json
 from leafscout.datasets.manifest import write_manifest
 from leafscout.datasets.sample import Sample, Split
 from leafscout.errors import LeafscoutError
@@ -35,7 +36,7 @@ class Run:
             if stored["format_version"] > RUN_FORMAT_VERSION:
                 raise LeafscoutError(f"{folder} was made by a newer leafscout: upgrade to use it")
             recipe = find_recipe(stored["recipe"]["name"], stored["recipe"])
-            samples = tuple(Sample(**sample) for sample in stored["samples"])
+            samples = tuple(map(sample_from_json, stored["samples"]))
             return cls(folder, recipe, Task(**stored["task"]), samples)
         except FileNotFoundError, NotADirectoryError:
             raise LeafscoutError(

@@ -7,14 +7,17 @@ from typing import Any
 
 import torch
 
+from leafscout.datasets.annotations.boxed import boxes_of
 from leafscout.datasets.read import read_datasets
 from leafscout.datasets.sample import Sample
 from leafscout.datasets.split import complete_splits
 from leafscout.datasets.verify import readable_samples
 from leafscout.errors import LeafscoutError
+from leafscout.methods.detection.recipe import DetectorRecipe
 from leafscout.methods.recipe import Recipe
 from leafscout.progress import note
 from leafscout.training.batches import open_reader
+from leafscout.training.detection.fit import detection_task, fit_detector
 from leafscout.training.examples import Example, epoch_examples, find_task
 from leafscout.training.loop import fit, validation_examples
 from leafscout.training.run import SETTINGS, Run
@@ -45,7 +48,9 @@ def train(
 ) -> Run:
     """Start a run in `folder`, or go on with the one that is there."""
     samples = chosen_samples(samples, recipe)
-    run = Run(folder, recipe, find_task(samples, recipe), tuple(samples))
+    detector = recipe if isinstance(recipe, DetectorRecipe) else None
+    task = detection_task(samples, detector) if detector else find_task(samples, recipe)
+    run = Run(folder, recipe, task, tuple(samples))
     if not run.split("val"):
         raise LeafscoutError("too few photos to set any aside for validation: add more")
     if recipe.teacher and not recipe.views:
@@ -63,6 +68,9 @@ def train(
     note(f"Training {recipe.name} on {len(photos)} photos to name: {', '.join(run.task.labels)}")
     if run.task.tomato and recipe.tomato is None:
         note("These are taken for tomato conditions. For another crop, --set tomato=false")
+    if detector:
+        fit_detector(run, detector, network)
+        return run
 
     def plan(epoch: int) -> list[Example]:
         return list(epoch_examples(photos, recipe, run.task, epoch))
@@ -82,6 +90,8 @@ def _check_unchanged(stored: Run, wanted: Run) -> None:
     if changed := [name for name in old if name != "epochs" and old[name] != new.get(name)]:
         was = f"{changed[0]}={old[changed[0]]}"
         raise LeafscoutError(f"{stored.folder} was started with {was}: it cannot resume otherwise")
-    before, now = ([(s.digest, s.label, s.split) for s in run.samples] for run in (stored, wanted))
+    before, now = (
+        [(s.digest, s.label, s.split, boxes_of(s)) for s in run.samples] for run in (stored, wanted)
+    )
     if before != now:
         raise LeafscoutError(f"{stored.folder} was started on other photos: it cannot resume")

@@ -1,0 +1,1 @@
+"""Training detectors: photos stay on the device, where whole batches are varied at once."""
