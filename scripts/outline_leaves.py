@@ -29,7 +29,7 @@ def load_sam(size):
     config = Sam2Config.from_pretrained(SAM)
     config.prompt_encoder_config.image_size = size
     config.vision_config.backbone_feature_sizes = [[size // step] * 2 for step in (4, 8, 16)]
-    return Sam2Model.from_pretrained(SAM, config=config, dtype=torch.bfloat16).eval()
+    return Sam2Model.from_pretrained(SAM, config=config, use_kernels=False).eval()
 
 
 @torch.inference_mode()
@@ -42,8 +42,7 @@ def segment(sam, image, **prompts):
         corners = np.float32(prompts[name])
         scaled = (corners.reshape(-1, 2) * size / image.size).reshape(corners.shape)
         prompts[name] = torch.tensor(scaled).float()[None]
-    with torch.autocast("cpu", torch.bfloat16):
-        answer = sam(torch.tensor(pixels).permute(2, 0, 1)[None].bfloat16(), **prompts)
+    answer = sam(torch.tensor(pixels).permute(2, 0, 1)[None].float(), **prompts)
     logits = torch.nn.functional.interpolate(
         answer.pred_masks[0].float(), image.size[::-1], mode="bicubic"
     )
@@ -107,7 +106,7 @@ def annotations(given, outlined):
     return [leaf | {"segmentation": sure.get(tuple(leaf["bbox"]), [])} for leaf in leaves]
 
 
-def label_split(data, split, find, *, boxed):
+def label_split(data, split, find, *, boxed, every):
     """`find` takes a photo's name and its boxes, and gives what `outline` does."""
     if boxed:
         coco = json.loads((data / f"boxes-{split}.json").read_text())
@@ -117,7 +116,7 @@ def label_split(data, split, find, *, boxed):
             found = find(photo["file_name"], [leaf["bbox"] for leaf in given])
             coco["annotations"] += annotations(given, found)
         return coco
-    samples = [sample for sample in read_datasets([data]) if sample.split == split]
+    samples = [sample for sample in read_datasets([data]) if sample.split == split][::every]
     labels = sorted({sample.label for sample in samples})
     categories = [{"id": number, "name": label} for number, label in enumerate(labels)]
     coco = {"images": [], "annotations": [], "categories": categories}
@@ -138,6 +137,7 @@ def main():
     parser.add_argument("--boxed", action="store_true")
     parser.add_argument("--plain", action="store_true", help="the backgrounds are plain")
     parser.add_argument("--size", type=int, default=352)
+    parser.add_argument("--every", type=int, default=1, help="take every nth photo")
     options = parser.parse_args()
     sam, data, out = load_sam(options.size), options.data.resolve(), options.out
 
@@ -148,7 +148,7 @@ def main():
     for name in ("manifest.csv", *options.splits):
         (out / name).symlink_to(data / name)
     for split in options.splits:
-        coco = label_split(data, split, find, boxed=options.boxed)
+        coco = label_split(data, split, find, boxed=options.boxed, every=options.every)
         (out / f"boxes-{split}.json").write_text(json.dumps(coco, separators=(",", ":")))
 
 

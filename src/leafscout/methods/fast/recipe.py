@@ -16,8 +16,8 @@ class FastRecipe(Recipe, frozen=True):
     refusal: bool = True
     relatives: dict[str, str] = RELATIVES
     backbone: str = "mobilenetv4_conv_small.e2400_r224_in1k"
-    # The stem and the first blocks cost the most to train, and have the least to learn.
-    frozen_blocks: int = Field(default=3, ge=0)
+    # The first blocks cost the most to train, and have the least to learn.
+    frozen_blocks: int = Field(default=2, ge=0)
     # The width of the teacher's `embedding`.
     embedding: int = Field(default=384, ge=1)
 

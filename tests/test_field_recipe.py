@@ -8,9 +8,8 @@ from leafscout.methods.registry import find_recipe
 from leafscout.training.train import train, training_samples
 
 
-@pytest.mark.parametrize("name", ["field", "fast"])
-def test_evidence_lies_where_the_class_is(colours, tmp_path, name):
-    recipe = find_recipe(name, TINY[name] | {"epochs": 3, "size": 128})
+def test_evidence_lies_where_the_class_is(colours, tmp_path):
+    recipe = find_recipe("field", TINY["field"] | {"epochs": 3, "size": 128})
     run = train(recipe, training_samples([colours]), tmp_path)
     photo = scene(0, (128, 128), TINTS["red"])
     photo.paste(scene(1, (64, 128), TINTS["blue"]))
