@@ -12,8 +12,9 @@ from leafscout.diagnosis.network import Outputs
 from leafscout.diagnosis.spec import Calibration, ModelSpec, Subject
 
 # Above the 90% promised, because new farms are harder than the ones in `val`.
-_TARGET_PRECISION = 0.95
-_LOWEST_CONFIDENCE = 0.7
+_TARGET_PRECISION = 0.92
+_LOWEST_CONFIDENCE = 0.75
+_HIGHEST_CONFIDENCE = 0.95
 _LEAVES_REFUSED = 0.02
 _OTHERS_UNDOUBTED = 0.04
 
@@ -47,11 +48,11 @@ def fit_temperature(logits: NDArray[np.float32], truth: NDArray[np.int_]) -> flo
 
 def fit_threshold(confidence: NDArray[np.float64], right: NDArray[np.bool_]) -> float:
     """The lowest confidence whose answers are precise enough."""
-    for threshold in np.arange(_LOWEST_CONFIDENCE, _TARGET_PRECISION, 0.01):
+    for threshold in np.arange(_LOWEST_CONFIDENCE, _HIGHEST_CONFIDENCE, 0.01):
         answered = right[confidence >= threshold]
         if answered.size and answered.mean() >= _TARGET_PRECISION:
             return round(float(threshold), 2)
-    return _TARGET_PRECISION
+    return _HIGHEST_CONFIDENCE
 
 
 def _refusal(leaves: Sequence[Outputs], others: Sequence[Outputs]) -> dict[str, float]:
