@@ -14,8 +14,8 @@ from leafscout.diagnosis.spec import Calibration, Subject
 
 MIN_IN_PLAY = 2
 MAX_IN_PLAY = 4
-# A bad photo of a leaf looks less like one, so refusing it takes near certainty.
-_SURELY_NO_LEAF = 0.95
+# A bad or distant photo of a leaf looks less like one, so refusing it takes near certainty.
+_SURELY_NO_LEAF = 0.9
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,12 +55,13 @@ def verdict_rules(bounds: Calibration, flaw: Flaw | None) -> list[Rule[Verdict]]
     unsure = partial(Verdict, Status.UNSURE, MAX_IN_PLAY)
     not_the_crop: Comparison = ("leaf", "<", bounds.refuse_below)
     return [
-        *([rule(retake, ("no_leaf", "<", _SURELY_NO_LEAF))] if flaw else []),
+        rule(refuse("no_leaf"), ("no_leaf", ">", _SURELY_NO_LEAF)),
+        *([rule(retake)] if flaw else []),
         rule(retake, ("too_far", ">", bounds.surely_far_above)),
         rule(refuse("no_leaf"), not_the_crop, ("no_leaf_over_other_plant", ">", 0)),
         rule(refuse("other_plant"), not_the_crop),
         rule(refuse("unfamiliar"), ("familiarity", "<", bounds.unfamiliar_below)),
-        rule(retake) if flaw else rule(retake, ("too_far", ">", bounds.far_above)),
+        rule(retake, ("too_far", ">", bounds.far_above)),
         rule(unsure("doubtful_plant"), ("leaf", "<", bounds.doubt_below)),
         rule(unsure("closer"), ("best", "<", bounds.diagnose_from)),
         rule(Verdict(Status.DIAGNOSED, 1)),
