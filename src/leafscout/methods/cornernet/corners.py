@@ -51,7 +51,7 @@ def corner_targets(boxes: Tensor, labels: Tensor, classes: int, side: int) -> li
         bell = bell * (labels >= 0)[..., None, None]
         bumps = (bell[:, :, 1, :, None] * bell[:, :, 0, None, :]).flatten(2)
         heat = bumps.new_zeros(len(boxes), classes, side * side)
-        heat = heat.scatter_reduce(1, planes, bumps, "amax").unflatten(2, (side, side))
+        heat = heat.scatter_reduce(1, planes, bumps, "amax").view(-1, classes, side, side)
         flat = (cells[..., 1] * side + cells[..., 0]).long()
         targets.append(CornerTargets(heat, flat, corners - cells))
     return targets
