@@ -131,7 +131,7 @@ def test_occlusion_finds_the_patch_that_decides(model):
 
 
 def test_a_models_own_evidence_is_used(files):
-    maps = np.float32([[[0, 0], [0, 0]], [[-1, 3], [0, 1]], [[9, 0], [0, 0]]])
+    maps = np.float32([[[0, 0], [0, 0]], [[-9, 4], [1, 2]], [[9, 0], [0, 0]]])
     model = leafscout.load(with_outputs(files[0], {"evidence": maps}))
     assert model.evidence(scene(tint=HEALTHY)).tolist() == [[0, 1], [0.25, 0.5]]
     assert not model.evidence(scene(tint=EARLY)).any()

@@ -21,7 +21,8 @@ def evidence_map(network: Network, pixels: Pixels, outputs: Outputs, label: int)
         support = _occlusion(network, pixels, _lead(outputs, label), label)
     else:
         support = outputs.evidence[label]
-    support = support - support.min()
+    # One spot that speaks against the label must not light up all the rest.
+    support = support.clip(0) - max(support.min(), 0)
     return np.asarray(support / (support.max() or 1), np.float32)
 
 

@@ -18,14 +18,15 @@ class LeafFinderRecipe(DetectorRecipe, frozen=True):
     soft_nms: ClassVar[bool] = False
 
     epochs: int = Field(default=100, ge=1)
-    learning_rate: PositiveFloat = 1.5e-3
-    size: int = Field(default=320, ge=64, le=2048, multiple_of=32)
+    batch_size: int = Field(default=16, ge=2)
+    learning_rate: PositiveFloat = 1e-3
+    size: int = Field(default=256, ge=64, le=2048, multiple_of=32)
     source_weights: dict[str, PositiveFloat] = _SOURCE_WEIGHTS
     one_class: str = "leaf"
     most_zoom: float = Field(default=1.8, ge=1)
     spliced: float = Field(default=0.3, ge=0, le=1)
-    close_ups: int = Field(default=16, ge=0)
-    backbone: str = "mobilenetv3_large_100.ra_in1k"
+    close_ups: int = Field(default=8, ge=0)
+    backbone: str = "mobilenetv4_conv_small.e2400_r224_in1k"
     width: int = Field(default=96, ge=8)
     # The pretrained layers learn at this share of the rate.
     backbone_rate: float = Field(default=0.4, gt=0, le=1)

@@ -85,9 +85,9 @@ async function examine(file) {
 
 function heatmap({ data, dims: [, , rows, columns] }, label) {
   const cells = [...data.subarray(label * rows * columns, (label + 1) * rows * columns)];
-  const least = Math.min(...cells);
-  const range = Math.max(...cells) - least || 1;
-  const weights = cells.map((cell) => (cell - least) / range);
+  const least = Math.max(Math.min(...cells), 0);
+  const range = Math.max(...cells, 0) - least || 1;
+  const weights = cells.map((cell) => Math.max(cell - least, 0) / range);
   return Array.from({ length: rows }, (_, row) =>
     weights.slice(row * columns, (row + 1) * columns),
   );
