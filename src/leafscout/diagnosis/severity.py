@@ -14,6 +14,8 @@ WITHOUT_LESIONS = frozenset({"mosaic_virus", "yellow_leaf_curl_virus", "spider_m
 _HORSFALL_BARRATT_BOUNDS = (0, 3, 6, 12, 25, 50, 75, 87, 94, 97)
 _LEAST_LEAF_SHARE = 0.1
 _MOST_DOUBT = 0.2
+_LEAF_IF_LESION = 0.2
+_CLEAR_LESION = 0.85
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +39,8 @@ class Outline:
 
 def read_outline(xyxy: Xyxy, masks: NDArray[np.float32]) -> Outline | None:
     """From the (leaf and lesion, rows, columns) probabilities. None if the leaf is unclear."""
-    leaf = masks[0] > 0.5
+    # Dead tissue at the edge looks much like background, so a clear lesion needs less.
+    leaf = (masks[0] > 0.5) | ((masks[0] > _LEAF_IF_LESION) & (masks[1] > _CLEAR_LESION))
     doubt = np.minimum(masks[0], 1 - masks[0]).sum()
     if leaf.mean() < _LEAST_LEAF_SHARE or doubt > _MOST_DOUBT * leaf.sum():
         return None

@@ -131,20 +131,20 @@ def fit(
         training = load_batches(reader, EpochSampler(plan, recipe.batch_size, recipe.seed))
         groups = list(batched(validation_examples(run), recipe.batch_size, strict=False))
         if fresh:
-            _begin(run, network, training)
+            begin(run, network, training)
         validation = load_batches(ExampleReader(reader.preprocessing, reader.cache), groups)
         run_epochs(run, network, training, len(training), validation)
         return
     val = hold(named_samples(prefer_field(run.split("val")), run), run)
     held = HeldBatches(run, network.to(best_device()))
     if fresh:
-        _begin(run, network, held.plain)
+        begin(run, network, held.plain)
     run_epochs(run, network, held, len(held), PlainBatches(val, len(run.task.labels)))
     if type(network).finish is not Classifier.finish:
         _finish(run, held)
 
 
-def _begin(run: Run, network: Classifier, batches: Iterable[Tensors]) -> None:
+def begin(run: Run, network: Classifier, batches: Iterable[Tensors]) -> None:
     if not run.recipe.start:
         network.prepare(map(network.encode, batches))
         return

@@ -19,7 +19,7 @@ from leafscout.methods.recipe import Task
 from leafscout.training.detection.close_ups import CloseUps, has_outlines
 from leafscout.training.detection.photos import BoxedPhotos
 from leafscout.training.hardware import best_device
-from leafscout.training.loop import run_epochs
+from leafscout.training.loop import begin, run_epochs
 from leafscout.training.run import Run
 
 
@@ -72,4 +72,6 @@ class VariedBatches:
 def fit_detector(run: Run, recipe: DetectorRecipe, network: Classifier) -> None:
     training = VariedBatches(run, recipe)
     validation = BoxedPhotos(prefer_field(run.split("val")), run.task, recipe, best_device())
+    if not run.checkpoint("last").exists():
+        begin(run, network, validation)
     run_epochs(run, network, training, len(training), validation)

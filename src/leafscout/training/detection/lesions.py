@@ -50,6 +50,11 @@ def paint_lesions(images: Tensor, leaf: Tensor) -> tuple[Tensor, Tensor]:
     depth = (
         field - uniform(0.9, 2.2, images, 1, 1, 1) + (1 - grain) * uniform(0, 1.6, images, 1, 1, 1)
     )
+    # Blights often start at the edge, where dead tissue is easily taken for background.
+    inward = nn.functional.avg_pool2d(nn.functional.avg_pool2d(leaf, 8), 5, 1, 2)
+    inward = nn.functional.interpolate(inward, leaf.shape[2:], mode="bilinear")
+    at_edge = 0.6 * field + uniform(3, 7, images, 1, 1, 1) * (1 - inward) - 1.4
+    depth = torch.where(chance(0.5, images), at_edge, depth)
     colours = _COLOURS.to(images.device, non_blocking=True) / 255
     rim, core = (
         colours[torch.randint(len(colours), (len(images),), device=images.device)][..., None, None]
