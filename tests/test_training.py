@@ -21,7 +21,7 @@ from leafscout.training.train import train, training_samples
 SMALL = {"pretrained": "false", "size": 64, "batch_size": 8}
 PAPER = SMALL | {"learning_rate": 0.003, "keep": "last"}
 TINY = {
-    "field": SMALL | {"convnet": "test_convnext", "transformer": "test_vit", "hidden": 256},
+    "field": SMALL | {"convnet": "test_convnext", "transformer": "test_vit", "views": 8},
     "fast": SMALL | {"backbone": "test_efficientnet", "views": 8, "learning_rate": 0.01},
     "ldamnet": PAPER | {"stretch_bounds": "10,245", "augment": "turn", "learning_rate": 0.001},
     "dccam-mrnet": PAPER | {"slim": "true", "size": 32, "nlm_search": 3, "learning_rate": 3e-4},

@@ -13,6 +13,8 @@ _WARPED_CORRELATION = 0.5
 _MIN_MATCHES = 10
 _MIN_OVERLAP = 0.3
 _PLACE = 12
+# Two leaves of one variety can match in a dozen places by their teeth alone.
+_MIN_PLACES = 14
 
 
 def same_picture(first: Any, second: Any) -> bool:
@@ -59,7 +61,7 @@ def same_leaf(first: Any, second: Any) -> bool:
     # A watermark also stays where it is, which a leaf does not.
     moved = np.abs(points @ warp[:, :2].T + warp[:, 2] - points).mean()
     plausible = least > 0.5 and most < 2 and np.linalg.det(warp[:, :2]) > 0
-    return bool(plausible and len(places) >= _MIN_MATCHES and breadth >= 1 and moved >= 2)
+    return bool(plausible and len(places) >= _MIN_PLACES and breadth >= 1 and moved >= 2)
 
 
 def _align(

@@ -35,7 +35,7 @@ class FieldRecipe(Recipe, frozen=True):
 
     epochs: int = Field(default=6, ge=1)
     learning_rate: PositiveFloat = 2e-3
-    views: int = Field(default=8, ge=1)
+    views: int = Field(default=4, ge=1)
     source_weights: dict[str, PositiveFloat] = SOURCE_WEIGHTS
     refusal: bool = True
     relatives: dict[str, str] = RELATIVES
