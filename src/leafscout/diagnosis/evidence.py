@@ -22,7 +22,7 @@ def evidence_map(network: Network, pixels: Pixels, outputs: Outputs, label: int)
     else:
         support = outputs.evidence[label]
     # One spot that speaks against the label must not light up all the rest.
-    support = support.clip(0) - max(support.min(), 0)
+    support = support.clip(0) - max(float(support.min()), 0)
     return np.asarray(support / (support.max() or 1), np.float32)
 
 
