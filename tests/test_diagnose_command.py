@@ -118,5 +118,5 @@ def test_a_grower_never_imports_torch(diagnose, arguments):
 def test_benchmark_gives_a_rate_for_each_model(cli, tmp_path):
     save(scene(), tmp_path / "a.jpg")
     rates = json.loads(cli("benchmark", tmp_path, "--seconds", 0, "--format", "json").stdout)
-    assert list(rates[str(tmp_path)]) == ["decode only", "fast", "field"]
+    assert list(rates[str(tmp_path)]) == ["decode only", "fast", "field", "ldamnet"]
     assert min(rates[str(tmp_path)].values()) > 0

@@ -15,6 +15,7 @@ const NOTHING = {
   severity: null,
 };
 const loading = load();
+loading.catch(() => {}); // A failure is reported with the first photo.
 
 self.onmessage = ({ data: file, ports: [port] }) =>
   examine(file).then(
