@@ -5,10 +5,10 @@ import pytest
 import torch
 from leaf_makers import blob_dataset, blobs, coco
 from makers import save
+from power_cut import power_cut
 
 import leafscout
 from leafscout.diagnosis.finder import load_finder
-from leafscout.training import loop
 from leafscout.training.detection.augment import move, splice
 from leafscout.training.run import Run
 
@@ -60,15 +60,7 @@ def test_a_stopped_detector_resumes_to_the_same_weights(cli, ovals, tmp_path, mo
     data = shutil.copytree(ovals, tmp_path / "data")
     start = ["train", "leaf-finder", data, "--epochs", 2, *flags(FINDER, views=1), "--out"]
     cli(*start, tmp_path / "whole")
-    step = loop.Trainee.training_step
-
-    def fail_in_second_epoch(self, batch, index):
-        if (self.current_epoch, index) == (1, 1):
-            raise RuntimeError("power cut")
-        return step(self, batch, index)
-
-    with monkeypatch.context() as patch, pytest.raises(RuntimeError, match="power cut"):
-        patch.setattr(loop.Trainee, "training_step", fail_in_second_epoch)
+    with power_cut():
         cli(*start, tmp_path / "cut")
     cli(*start, tmp_path / "cut", "--resume")
     whole, cut = (Run.open(tmp_path / name).network().state_dict() for name in ("whole", "cut"))

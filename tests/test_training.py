@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 from makers import TINTS, colour_dataset, save, scene
+from power_cut import power_cut
 
 import leafscout
 from leafscout.ablation.plan import PAPERS
@@ -12,7 +13,6 @@ from leafscout.cli.options import parse_settings
 from leafscout.diagnosis.decide import softmax
 from leafscout.methods.detection.recipe import DetectorRecipe
 from leafscout.methods.registry import RECIPES, find_recipe
-from leafscout.training import loop
 from leafscout.training.calibrate import fit_temperature, fit_threshold
 from leafscout.training.examples import find_task
 from leafscout.training.run import Run
@@ -75,22 +75,14 @@ def test_each_recipe_learns_exports_and_diagnoses(cli, colours, tmp_path, recipe
 
 
 @pytest.mark.parametrize("recipe", ["field", "test_resnet", *PAPERS])
-def test_a_stopped_run_resumes_to_the_same_weights(colours, tmp_path, monkeypatch, recipe):
+def test_a_stopped_run_resumes_to_the_same_weights(colours, tmp_path, recipe):
     more = {"ldamnet": {"augment": "auto,expand"}, "field": {"views": 2}}.get(
         recipe, {"views": None}
     )
     chosen = tiny(recipe, epochs=2 if recipe in PAPERS else 3, **more)
     samples = training_samples([colours])
     train(chosen, samples, tmp_path / "whole")
-    step = loop.Trainee.training_step
-
-    def fail_in_second_epoch(self, batch, index):
-        if (self.current_epoch, index) == (1, 1):
-            raise RuntimeError("power cut")
-        return step(self, batch, index)
-
-    with monkeypatch.context() as patch, pytest.raises(RuntimeError, match="power cut"):
-        patch.setattr(loop.Trainee, "training_step", fail_in_second_epoch)
+    with power_cut():
         train(chosen, samples, tmp_path / "cut")
     train(chosen, samples, tmp_path / "cut")
     for checkpoint in ("last", "best"):
