@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 
+import onnxruntime
 import pytest
 from makers import fixed_model, save, scene
 
@@ -120,3 +121,24 @@ def test_benchmark_gives_a_rate_for_each_model(cli, tmp_path):
     rates = json.loads(cli("benchmark", tmp_path, "--seconds", 0, "--format", "json").stdout)
     assert list(rates[str(tmp_path)]) == ["decode only", "fast", "field", "ldamnet"]
     assert min(rates[str(tmp_path)].values()) > 0
+
+
+def test_resume_knows_a_photo_under_another_spelling(diagnose, tmp_path):
+    diagnose("plot", "--out", "out.jsonl")
+    diagnose(tmp_path / "plot", "./plot/", "--out", "out.jsonl", "--resume")
+    assert (tmp_path / "out.jsonl").read_text().count("\n") == 5
+
+
+def test_a_gpu_build_with_no_gpu_gives_the_same_results(diagnose, monkeypatch):
+    expected, start, asked = diagnose("plot").stdout, onnxruntime.InferenceSession, []
+
+    def no_gpu(*arguments, providers, **options):
+        asked.append(providers[0])
+        if len(providers) > 1:
+            raise RuntimeError("no CUDA-capable device")
+        return start(*arguments, providers=providers, **options)
+
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
+    monkeypatch.setattr(onnxruntime, "InferenceSession", no_gpu)
+    assert diagnose("plot").stdout == expected
+    assert asked[0][0] == "CUDAExecutionProvider"

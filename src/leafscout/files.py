@@ -18,6 +18,8 @@ def write_whole(file: Path, content: bytes) -> None:
 
 def claim_output(file: Path, *, overwrite: bool) -> None:
     """Refuse early, before any long work, an output that would lose data."""
+    if file.parts[:1] == ("s3:",):
+        raise LeafscoutError("results are written to a file, not to S3: copy it there afterwards")
     if any(name.lower().endswith(PHOTO_SUFFIXES) for name in (file.name, file.resolve().name)):
         raise LeafscoutError(f"{file} is named like a photo, and photos are never written to")
     if file.is_dir():

@@ -28,8 +28,11 @@ from leafscout.cli import (
 from leafscout.errors import LeafscoutError
 from leafscout.progress import note
 
-_TRAIN_EXTRA = {"cv2", "lightning", "matplotlib", "onnx", "scipy", "sklearn", "timm", "torch"}
-_TRAIN_EXTRA |= {"faster_coco_eval", "yaml"}
+_EXTRAS = {
+    **dict.fromkeys(("cv2", "faster_coco_eval", "lightning", "matplotlib", "onnx"), "train"),
+    **dict.fromkeys(("scipy", "sklearn", "timm", "torch", "yaml"), "train"),
+    **dict.fromkeys(("distributed", "fsspec", "pyarrow"), "cluster"),
+}
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -91,9 +94,9 @@ def main() -> None:
     except LeafscoutError as error:
         _fail(str(error))
     except ModuleNotFoundError as error:
-        if (error.name or "").partition(".")[0] not in _TRAIN_EXTRA:
+        if not (extra := _EXTRAS.get((error.name or "").partition(".")[0])):
             raise
-        _fail('this command needs the train extra: in the checkout, run pip install ".[train]"')
+        _fail(f'this command needs the {extra} extra: in the checkout, pip install ".[{extra}]"')
     except BrokenPipeError:
         os._exit(128 + signal.SIGPIPE)
     except OSError as error:

@@ -1,8 +1,9 @@
+import os
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 import typer
 
@@ -10,12 +11,14 @@ from leafscout.cli.options import Overwrite, Report
 from leafscout.diagnosis.embedded import DEFAULT_MODEL
 from leafscout.errors import LeafscoutError
 from leafscout.files import claim_output
-from leafscout.photos.find import find_photos
+from leafscout.photos.find import S3, find_photos
 from leafscout.progress import track
 
 if TYPE_CHECKING:
     from leafscout.diagnosis.examination import Examination
     from leafscout.diagnosis.result import Diagnosis
+
+Format = Literal["table", "json", "jsonl", "csv", "geojson", "parquet"]
 
 
 def diagnose(
@@ -27,7 +30,7 @@ def diagnose(
         typer.Option(metavar="NAME|FILE", help="field (best), fast (bulk) or an exported file."),
     ] = DEFAULT_MODEL,
     output_format: Annotated[
-        Literal["table", "json", "jsonl", "csv", "geojson"] | None,
+        Format | None,
         typer.Option(
             "--format", case_sensitive=False, help="Default: by --out's suffix, or table."
         ),
@@ -52,6 +55,12 @@ def diagnose(
     same_plant: Annotated[
         bool, typer.Option("--same-plant", help="The photos show one plant: give one verdict.")
     ] = False,
+    cluster: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS", help="Run on this Dask scheduler's workers. `local` starts one."
+        ),
+    ] = None,
 ) -> None:
     """Name the disease in each photo, say how sure that is, and what to do.
 
@@ -64,22 +73,27 @@ def diagnose(
       leafscout diagnose top.jpg underside.jpg --same-plant
       leafscout diagnose survey/ --model fast --out survey.csv
       leafscout diagnose survey/ --report survey.html
+      leafscout diagnose s3://farm/survey --cluster tcp://head:8786 --out survey.parquet
     """
     from leafscout.diagnosis.model import load, plant_photos
     from leafscout.diagnosis.plant import plant_verdict
     from leafscout.parallel import map_ordered
-    from leafscout.reports.annotate import claim_folder, write_annotated
-    from leafscout.reports.formats import WRITERS
+    from leafscout.reports.formats import find_writer
     from leafscout.reports.resume import recover_results
 
     suffix = out.suffix.lower().removeprefix(".") if out else ""
-    kind = output_format or (suffix if suffix in WRITERS else "table")
+    kind = output_format or (suffix if suffix in get_args(Format) else "table")
     if resume and (not out or kind != "jsonl" or overwrite):
         raise LeafscoutError("--resume needs --out FILE.jsonl, and no --overwrite")
-    if next(find_photos(paths), None) is None:
-        raise LeafscoutError(f"no photos in {', '.join(paths)}")
     if same_plant and resume:
         raise LeafscoutError("--same-plant gives one result, so there is nothing to --resume")
+    if cluster and (annotate or same_plant):
+        raise LeafscoutError("--cluster goes with neither --annotate nor --same-plant")
+    if any(path.startswith(S3) for path in paths) and (report or not cluster):
+        raise LeafscoutError("photos in S3 need --cluster, which may be local, and no --report")
+    write, find = find_writer(kind, out, append=resume), _finder_of_photos(cluster)
+    if next(find(paths), None) is None:
+        raise LeafscoutError(f"no photos in {', '.join(paths)}")
     if same_plant:
         plant_photos(paths)
     if out:
@@ -88,8 +102,10 @@ def diagnose(
         raise LeafscoutError("--report and --out name the same file")
     if report:
         claim_output(report, overwrite=overwrite)
-    loaded = load(model, finder)
+    loaded, by_leaf = load(model, finder), leaves or bool(annotate or finder or report)
     if annotate:
+        from leafscout.reports.annotate import claim_folder, write_annotated
+
         claim_folder(annotate, paths)
     done, unreadable = recover_results(out) if out and resume else (set(), 0)
     scouting = None
@@ -99,35 +115,47 @@ def diagnose(
         scouting = ScoutingReport(loaded.spec, earlier=out if done else None)
 
     def waiting() -> Iterator[str]:
-        return (path for path in find_photos(paths) if path not in done)
+        return (path for path in find(paths) if not done or os.path.abspath(path) not in done)
 
     def examine(path: str) -> Examination:
-        examined = loaded.examine(path, leaves=leaves or bool(annotate or finder or report))
+        examined = loaded.examine(path, leaves=by_leaf)
         if annotate and not examined.diagnosis.error:
             write_annotated(examined, loaded.evidence(path), annotate)
         return examined
 
-    def counted(photos: Iterable[Examination]) -> Iterator[Examination]:
+    def counted(result: Diagnosis) -> Diagnosis:
         nonlocal unreadable
-        for photo in photos:
-            unreadable += photo.diagnosis.error is not None
-            if scouting:
-                scouting.add(photo.diagnosis)
-            yield photo
+        unreadable += result.error is not None
+        if scouting:
+            scouting.add(result)
+        return result
 
-    examined = counted(map_ordered(examine, waiting()))
-    results: Iterable[Diagnosis] = (photo.diagnosis for photo in examined)
-    if same_plant:
-        results = [plant_verdict(list(examined), loaded.spec)]
-    # Rows that arrive on the screen are their own progress.
-    elif sys.stderr.isatty() and (out or not sys.stdout.isatty()):
-        results = track(results, "Diagnosing", sum(1 for _ in waiting()))
-    with (
-        out.open("a" if resume else "w", encoding="utf-8", errors="backslashreplace", newline="")
-        if out
-        else nullcontext(sys.stdout)
-    ) as stream:
-        WRITERS[kind](results, stream)
+    with ExitStack() as stack:
+        results: Iterable[Diagnosis]
+        if cluster:
+            from leafscout.cluster.dispatch import connect
+
+            workers = stack.enter_context(connect(cluster, model, finder, leaves=by_leaf))
+            results = map(counted, workers.diagnose(waiting()))
+        elif same_plant:
+            examined = list(map_ordered(examine, waiting()))
+            for photo in examined:
+                counted(photo.diagnosis)
+            results = [plant_verdict(examined, loaded.spec)]
+        else:
+            results = (counted(photo.diagnosis) for photo in map_ordered(examine, waiting()))
+        # Rows that arrive on the screen are their own progress.
+        if sys.stderr.isatty() and (out or not sys.stdout.isatty()) and not same_plant:
+            results = track(results, "Diagnosing", sum(1 for _ in waiting()))
+        write(results)
     if report and scouting:
         scouting.write(report)
     raise typer.Exit(1 if unreadable else 0)
+
+
+def _finder_of_photos(cluster: str | None) -> Callable[[list[str]], Iterator[str]]:
+    if not cluster:
+        return find_photos
+    from leafscout.cluster.storage import find_stored
+
+    return find_stored

@@ -28,9 +28,11 @@ def train(
       leafscout train field my-photos/ --out run
       leafscout train resnet18 plantvillage/ --out run --epochs 5 --set size=128
       leafscout train densenet77-cornernet boxed-photos/ --out run
+      torchrun --nproc-per-node 2 -m leafscout train resnet18 plantvillage/ --out run
     """
     from leafscout.methods.detection.recipe import DetectorRecipe
     from leafscout.methods.registry import find_recipe
+    from leafscout.training import team
     from leafscout.training.detection.fit import boxed_samples
     from leafscout.training.export import export
     from leafscout.training.train import stored_settings, train, training_samples
@@ -42,5 +44,7 @@ def train(
         samples = boxed_samples(data, chosen)
     else:
         samples = training_samples(data, tomato=chosen.tomato)
-    run = train(chosen, samples, out, cache)
-    export(run, run.model)
+    with team.joined():
+        run, leads = train(chosen, samples, out, cache), team.leads()
+    if leads:
+        export(run, run.model)

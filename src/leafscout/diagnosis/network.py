@@ -2,7 +2,9 @@
 
 import json
 import os
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,8 @@ from numpy.typing import NDArray
 from leafscout.diagnosis.preprocess import Pixels
 from leafscout.diagnosis.spec import FORMAT_VERSION, METADATA_KEY, ModelSpec
 from leafscout.errors import LeafscoutError
+
+_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,13 +41,8 @@ class Network:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
         try:
-            self._session = onnxruntime.InferenceSession(
-                os.fspath(path), options, providers=["CPUExecutionProvider"]
-            )
+            self._session = _open_session(path)
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             raise LeafscoutError(f"{path} is not an ONNX model, or is damaged") from error
         self.spec = _read_spec(path, self._session.get_modelmeta().custom_metadata_map)
@@ -54,6 +53,18 @@ class Network:
         pixels = self.spec.preprocessing.filtered(pixels)
         arrays = self._session.run(self._names, {"pixels": pixels[np.newaxis]})
         return Outputs(**{name: batch[0] for name, batch in zip(self._names, arrays, strict=True)})
+
+
+def _open_session(path: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    # Its own fallback would explain itself on stdout, among the results.
+    start = partial(onnxruntime.InferenceSession, os.fspath(path), options, enable_fallback=False)
+    if _CUDA in onnxruntime.get_available_providers():
+        with suppress(Exception):  # The GPU build is also installed on machines with no GPU.
+            return start(providers=[(_CUDA, {"use_tf32": 0}), _CPU])
+    return start(providers=[_CPU])
 
 
 def _read_spec(path: Path, metadata: dict[str, str]) -> ModelSpec:

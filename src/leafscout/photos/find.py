@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 
+S3 = "s3://"
 PHOTO_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"),
     *(".heic", ".heif", ".hif", ".avif"),

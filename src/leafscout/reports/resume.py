@@ -10,7 +10,7 @@ _ROW_START = b'{"path":'
 
 
 def recover_results(file: Path) -> tuple[set[str], int]:
-    """The paths that have a row, and how many were unreadable. Drops a half-written last row."""
+    """The absolute paths with a row, and how many were unreadable. Drops a half-written row."""
     done: set[str] = set()
     unreadable = whole_bytes = 0
     if not file.exists():
@@ -22,7 +22,7 @@ def recover_results(file: Path) -> tuple[set[str], int]:
                 break
             try:
                 result = json.loads(row)
-                done.add(result["path"])
+                done.add(os.path.abspath(result["path"]))
                 unreadable += result["status"] == "unreadable"
             except KeyError, TypeError, ValueError:
                 raise LeafscoutError(f"cannot resume {file}: line {number} is no result") from None

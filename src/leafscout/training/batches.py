@@ -12,6 +12,7 @@ from torch.utils.data import DataLoader, Dataset, Sampler, get_worker_info
 from leafscout.diagnosis.preprocess import Preprocessing
 from leafscout.methods.classifier import Classifier, Tensors
 from leafscout.parallel import core_count, map_ordered
+from leafscout.training import team
 from leafscout.training.cache import EncodingCache
 from leafscout.training.examples import Example
 
@@ -63,19 +64,21 @@ class EpochSampler(Sampler[list[Example]]):
         examples = self._plan(self._epoch)
         order = np.random.default_rng([self._seed, self._epoch]).permutation(len(examples))
         for batch in np.array_split(order, self._batches):
-            yield [examples[index] for index in batch]
+            yield [examples[index] for index in batch[team.own_share()]]
 
 
 def load_batches(
     reader: ExampleReader, batches: EpochSampler | Sequence[Sequence[Example]]
 ) -> DataLoader[Tensors]:
     # Workers pay only while a GPU does the arithmetic.
-    workers = min(core_count() - 1, 16) if torch.cuda.is_available() else 0
+    workers = (
+        min(core_count() // team.on_this_machine() - 1, 16) if torch.cuda.is_available() else 0
+    )
     return DataLoader(
         reader,
         batch_sampler=batches,  # type: ignore[arg-type]
-        num_workers=workers,
-        pin_memory=bool(workers),
+        num_workers=max(workers, 0),
+        pin_memory=workers > 0,
         generator=torch.Generator(),  # Else each pass would draw from dropout's stream.
     )
 
@@ -87,5 +90,6 @@ def open_reader(
     if not network.cache_encoder:
         return ExampleReader(preprocessing)
     cache = EncodingCache(root, network.encoder, preprocessing)
-    cache.fill(network.encoder, (example.view for example in examples))
+    cache.fill(network.encoder, [example.view for example in examples][team.own_share()])
+    team.meet()
     return ExampleReader(preprocessing, cache)

@@ -3,9 +3,11 @@
 import torch
 from torch import nn
 
+from leafscout.training import team
+
 
 def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    return torch.device(f"cuda:{team.local_rank()}" if torch.cuda.is_available() else "cpu")
 
 
 def trains_in_bfloat16(network: nn.Module) -> bool:

@@ -17,6 +17,7 @@ from leafscout.methods.classifier import Classifier, Tensors
 from leafscout.methods.variation import Variation
 from leafscout.parallel import map_ordered
 from leafscout.progress import track
+from leafscout.training import team
 from leafscout.training.hardware import best_device
 from leafscout.training.run import Run
 
@@ -87,7 +88,8 @@ class HeldBatches:
         photos = hold(named_samples(run.split("train"), run), run)
         noise, seed = run.recipe.label_noise, run.recipe.seed
         photos["label"] = flip_labels(photos["label"], noise, self._classes, seed)
-        self._photos = network.balance(photos, run.folder)
+        with team.leader_first():
+            self._photos = network.balance(photos, run.folder)
         self.plain = PlainBatches(self._photos, self._classes)
 
     def __len__(self) -> int:
@@ -97,7 +99,7 @@ class HeldBatches:
         kinds, labels = set(self._recipe.augment or ()), self._photos["label"]
         batches = torch.randperm(len(labels), device=labels.device).tensor_split(len(self))
         for first in range(0, len(batches), _POOL):
-            members = batches[first : first + _POOL]
+            members = [rows[team.own_share()] for rows in batches[first : first + _POOL]]
             pool = self._photos["pixels"][torch.cat(members)]
             if "auto" in kinds:
                 _auto_augment(pool)

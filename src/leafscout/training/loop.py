@@ -14,6 +14,7 @@ from typing import Any
 import lightning
 import torch
 from lightning.fabric.plugins.environments.lightning import LightningEnvironment
+from lightning.fabric.plugins.environments.torchelastic import TorchElasticEnvironment
 from lightning.pytorch.callbacks import RichProgressBar
 from torch import Tensor
 
@@ -22,6 +23,7 @@ from leafscout.errors import LeafscoutError
 from leafscout.files import write_whole
 from leafscout.methods.classifier import Classifier, Tensors
 from leafscout.progress import note
+from leafscout.training import team
 from leafscout.training.batches import EpochSampler, ExampleReader, load_batches
 from leafscout.training.examples import Example, plain_examples
 from leafscout.training.hardware import best_device, trains_in_bfloat16
@@ -52,7 +54,7 @@ class Trainee(lightning.LightningModule):
 
     def _seconds(self) -> float:
         """Of training, in this sitting and in earlier ones."""
-        return 0 if self._began is None else time.monotonic() - self._began
+        return 0 if self._began is None else team.leaders(time.monotonic() - self._began)
 
     def _time_used(self) -> float:
         minutes = self.run.recipe.minutes
@@ -69,15 +71,18 @@ class Trainee(lightning.LightningModule):
 
     def training_step(self, batch: Tensors, index: int) -> Tensor:
         loss = self.network.loss(batch)
-        self.log("train_loss", loss, on_step=False, on_epoch=True, batch_size=len(batch["subject"]))
+        self._log_mean("train_loss", loss, len(batch["subject"]))
         return loss
 
     def validation_step(self, batch: Tensors, index: int) -> None:
         outputs, allowed = self.network.classify(batch["inputs"]), batch["allowed"]
-        self.log("val_loss", self.network.label_loss(outputs, batch), batch_size=len(allowed))
+        self._log_mean("val_loss", self.network.label_loss(outputs, batch), len(allowed))
         right = allowed.gather(1, outputs["logits"].argmax(1, keepdim=True))[allowed.sum(1) == 1]
         if len(right):
-            self.log("val_accuracy", right.float().mean(), batch_size=len(right))
+            self._log_mean("val_accuracy", right.float().mean(), len(right))
+
+    def _log_mean(self, name: str, value: Tensor, photos: int) -> None:
+        self.log(name, value, on_step=False, on_epoch=True, batch_size=photos, sync_dist=True)
 
     def on_train_epoch_end(self) -> None:
         figures = {name: float(value) for name, value in self.trainer.callback_metrics.items()}
@@ -92,7 +97,12 @@ class Trainee(lightning.LightningModule):
         for name in ("best", "last") if best else ("last",):
             partial = self.run.checkpoint(f".{name}")
             self.trainer.save_checkpoint(partial, weights_only=name == "best")
-            partial.replace(self.run.checkpoint(name))
+            if team.leads():
+                partial.replace(self.run.checkpoint(name))
+        if team.leads():
+            self._report()
+
+    def _report(self) -> None:
         rows = [
             list(self.history[-1]),
             *([f"{v:.5g}" for v in row.values()] for row in self.history),
@@ -140,7 +150,7 @@ def fit(
     if fresh:
         begin(run, network, held.plain)
     run_epochs(run, network, held, len(held), PlainBatches(val, len(run.task.labels)))
-    if type(network).finish is not Classifier.finish:
+    if type(network).finish is not Classifier.finish and team.leads():
         _finish(run, held)
 
 
@@ -177,13 +187,16 @@ def run_epochs(
     if recipe.minutes and last.exists() and _out_of_time(run, read_history(run)):
         return
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
-    watched = sys.stderr.isatty()
+    watched, together = sys.stderr.isatty(), team.size() > 1
     with warnings.catch_warnings(action="ignore"):  # Lightning's tips are for its programmers.
         lightning.Trainer(
             accelerator=best_device().type,
-            devices=1,
+            devices=team.on_this_machine(),
+            num_nodes=team.size() // team.on_this_machine(),
+            strategy="ddp_find_unused_parameters_true" if together else "auto",
+            use_distributed_sampler=False,
             # Else Lightning probes for a cluster, which starts MPI wherever mpi4py is installed.
-            plugins=[LightningEnvironment()],
+            plugins=[TorchElasticEnvironment() if together else LightningEnvironment()],
             precision="bf16-mixed" if trains_in_bfloat16(network) else "32-true",
             deterministic=(recipe.deterministic and "warn") if torch.cuda.is_available() else None,
             max_epochs=recipe.epochs,

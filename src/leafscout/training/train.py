@@ -16,6 +16,7 @@ from leafscout.errors import LeafscoutError
 from leafscout.methods.detection.recipe import DetectorRecipe
 from leafscout.methods.recipe import Recipe
 from leafscout.progress import note
+from leafscout.training import team
 from leafscout.training.batches import open_reader
 from leafscout.training.detection.fit import detection_task, fit_detector
 from leafscout.training.examples import Example, epoch_examples, find_task
@@ -63,8 +64,12 @@ def train(
     else:
         torch.manual_seed(recipe.seed)
         network = recipe.build(run.task)
-    run.save()
     photos = run.split("train")
+    if 1 < team.size() > min(recipe.batch_size, len(photos)) // 2:
+        raise LeafscoutError("each process needs two photos of a batch: raise --set batch_size")
+    team.meet()  # Until all have looked at the folder, it must not change.
+    if team.leads():
+        run.save()
     note(f"Training {recipe.name} on {len(photos)} photos to name: {', '.join(run.task.labels)}")
     if run.task.tomato and recipe.tomato is None:
         note("These are taken for tomato conditions. For another crop, --set tomato=false")
@@ -80,7 +85,7 @@ def train(
     if recipe.teacher:
         reader.lessons = ask_teacher(Path(recipe.teacher), run.task, examples, root)
     fit(run, network, reader, plan)
-    if not cache:
+    if not cache and team.leads():
         shutil.rmtree(root, ignore_errors=True)
     return run
 

@@ -1,6 +1,6 @@
 """Each backbone turns a photo into one map of features, at a quarter of its size."""
 
-from typing import Any
+from typing import Any, Self
 
 from timm.models.densenet import DenseNet
 from torch import Tensor, nn
@@ -44,14 +44,25 @@ class DensePyramid(nn.Module):
 
     pretrained_cfg = _IMAGENET
 
-    def __init__(self, growth: int, width: int, *, pretrained: bool) -> None:
+    def __init__(self, growth: int, width: int, frozen_blocks: int, *, pretrained: bool) -> None:
         super().__init__()
         network = densenet77(growth, pretrained=pretrained)
         self.features = network.features
+        names = [name for name, _ in self.features.named_children()]
+        count = names.index(_STAGES[frozen_blocks - 1]) + 1 if frozen_blocks else 0
+        self._frozen = [self.features.get_submodule(name) for name in names[:count]]
+        for layer in self._frozen:
+            layer.requires_grad_(False)
         self.laterals = nn.ModuleList(
             nn.Conv2d(stage["num_chs"], width, 1) for stage in network.feature_info[-4:]
         )
         self.blend = convolve(width, width)
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        for layer in self._frozen:
+            layer.eval()
+        return self
 
     def forward(self, features: Tensor) -> Tensor:
         levels: list[Tensor] = []

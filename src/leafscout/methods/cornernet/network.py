@@ -48,7 +48,9 @@ class CornerNet(Detector):
         self.backbone = (
             Hourglass(recipe.width)
             if recipe.backbone == "hourglass"
-            else DensePyramid(recipe.growth, recipe.width, pretrained=recipe.pretrained)
+            else DensePyramid(
+                recipe.growth, recipe.width, recipe.frozen_blocks, pretrained=recipe.pretrained
+            )
         )
         self.encoder = Normalise(self.backbone)
         self.branches = nn.ModuleList(

@@ -22,6 +22,8 @@ class CornerNetRecipe(DetectorRecipe, frozen=True):
     backbone: Literal["densenet77", "hourglass"] = "densenet77"
     # The channels that each dense layer adds. Only 32 can start from ImageNet weights.
     growth: int = Field(default=32, ge=2)
+    # How many of the pretrained dense blocks stay as they are, which spares a CPU half of its work.
+    frozen_blocks: int = Field(default=0, ge=0, le=3)
     # Of the neck and the corner branches.
     width: int = Field(default=128, ge=4)
     corner_pooling: bool = True

@@ -16,6 +16,7 @@ from leafscout.errors import LeafscoutError
 from leafscout.methods.classifier import Classifier, Tensors
 from leafscout.methods.detection.recipe import DetectorRecipe
 from leafscout.methods.recipe import Task
+from leafscout.training import team
 from leafscout.training.detection.close_ups import CloseUps, has_outlines
 from leafscout.training.detection.photos import BoxedPhotos
 from leafscout.training.hardware import best_device
@@ -62,7 +63,7 @@ class VariedBatches:
         # Batches of one size, which a GPU has to plan for only once.
         places = torch.arange(self._batches * self._recipe.batch_size) % len(rows)
         for chosen in rows[places].to(best_device()).view(self._batches, -1):
-            batch = self._photos.varied(chosen)
+            batch = self._photos.varied(chosen[team.own_share()])
             if self._close_ups:
                 pixels, masks = self._close_ups.varied(self._recipe.close_ups, batch["pixels"])
                 batch |= {"pixels": torch.cat([batch["pixels"], pixels]), "masks": masks}

@@ -1,0 +1,1 @@
+"""Diagnosis on a Dask cluster, over shared folders or S3."""
