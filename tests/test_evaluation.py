@@ -5,7 +5,7 @@ import math
 import shutil
 
 import pytest
-from makers import TINTS, colour_model, save, scene
+from makers import TINTS, colour_model, fixed_model, save, scene
 
 
 @pytest.fixture
@@ -94,3 +94,20 @@ def test_compare_gives_mcnemars_p_and_escapes_names(cli, known, tmp_path):
     assert float(second["p_value"]) == pytest.approx(2 / 2**5)
     assert r"a\_b\|c" in cli("compare", model, worse, folder).stdout
     assert r"a\_b\textbar{}c" in cli("compare", model, worse, folder, "--format", "latex").stdout
+
+
+@pytest.mark.parametrize(("chance", "flagged"), [(0.02, 0), (0.04, 1), (0.9, 1)])
+def test_late_blight_counts_as_caught_when_named_or_warned_of(cli, tmp_path, chance, flagged):
+    for seed, label in enumerate(("late_blight", "late_blight", "healthy")):
+        save(scene(seed), tmp_path / "set" / label / f"{seed}.jpg")
+    model = fixed_model(tmp_path / "m.onnx", {"healthy": 1 - chance, "late_blight": chance})
+    decisions = evaluate(cli, model, tmp_path / "set")["decisions"]
+    rates = [decisions[name] for name in ("late_blight_flagged", "false_late_blight_flags")]
+    assert [(rate["n"], rate["value"]) for rate in rates] == [(2, flagged), (1, flagged)]
+
+
+def test_consistency_is_about_the_answer_and_not_the_truth(cli, known):
+    scores = evaluate(cli, *known, "--robustness")
+    assert {name: rate["value"] for name, rate in scores["consistency"].items()} == dict.fromkeys(
+        ("rotated", "flipped", "recompressed"), 1
+    )

@@ -78,7 +78,7 @@ def _examples(run: Run) -> dict[str, Pixels]:
     """A test photo of each class."""
     paths = {sample.label: sample.path for sample in named_samples(run.split("test"), run)}
     prepare, labels = run.recipe.preprocessing, sorted(paths)[:_MOST_CLASSES]
-    return {label: prepare.pixels(prepare.read(paths[label]).image) for label in labels}
+    return {label: prepare.load(paths[label]) for label in labels}
 
 
 def _filter_stages(run: Run) -> Sheet:

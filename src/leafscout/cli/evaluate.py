@@ -35,9 +35,7 @@ def evaluate(
     report: Report = None,
     robustness: Annotated[
         bool,
-        typer.Option(
-            "--robustness", help="Also score blurred, noisy, dim, bright and JPEG copies."
-        ),
+        typer.Option("--robustness", help="Also score spoiled, rotated and flipped copies."),
     ] = False,
     leaves: Annotated[
         bool,
@@ -74,6 +72,7 @@ def evaluate(
     from leafscout.diagnosis.network import Network
     from leafscout.evaluation.metrics import score
     from leafscout.evaluation.predictions import choose_samples, predict
+    from leafscout.evaluation.robustness import consistency
     from leafscout.evaluation.robustness import robustness as score_altered
     from leafscout.evaluation.summary import remarks, tables
 
@@ -105,6 +104,7 @@ def evaluate(
         scores = score(predictions)
         if robustness:
             scores.robustness = score_altered(loaded, predictions)
+            scores.consistency = consistency(loaded, predictions)
     if report:
         from leafscout.evaluation.page import write_evaluation
 

@@ -49,7 +49,7 @@ def take_fingerprints(samples: Sequence[Sample]) -> Fingerprints:
         prints = np.asarray(np.memmap(file, np.dtype(fields), "w+", shape=len(samples)))
 
     def take(index: int) -> None:
-        pixels, record = prepare.pixels(prepare.read(samples[index].path).image), prints[index]
+        pixels, record = prepare.load(samples[index].path), prints[index]
         record["embedding"] = network(pixels).embedding
         marks = [0, prepare.size // 2, -1]
         record["border"] = np.delete(pixels[np.ix_(marks, marks)].reshape(9, 3), 4, 0)

@@ -14,7 +14,7 @@ from leafscout.diagnosis.result import Candidate, Diagnosis, Status
 from leafscout.diagnosis.spec import ModelSpec
 
 # Late blight can take a crop in days, so even a small chance of it earns a warning.
-_LATE_BLIGHT_WARNING_FROM = 0.05
+_LATE_BLIGHT_WARNING_FROM = 0.03
 
 
 def answer(

@@ -72,7 +72,7 @@ class Model:
         labels, prepare = self.spec.labels, self.spec.preprocessing
         if label is not None and label not in labels:
             raise LeafscoutError(f"the model has no label {label!r}. It has: {', '.join(labels)}")
-        pixels = prepare.pixels(prepare.read(photo).image)
+        pixels = prepare.load(photo)
         outputs = self._network(pixels)
         index = labels.index(label) if label else int(outputs.logits.argmax())
         return evidence_map(self._network, pixels, outputs, index)

@@ -30,6 +30,9 @@ class Preprocessing(BaseModel, frozen=True, extra="forbid"):
         """(size, size, RGB), before any filter: a photo's quality is judged on these."""
         return np.asarray(image.resize((self.size, self.size), Image.Resampling.BICUBIC))
 
+    def load(self, source: PhotoSource) -> Pixels:
+        return self.pixels(self.read(source).image)
+
     def filtered(self, pixels: Pixels) -> Pixels:
         """What the network takes."""
         for step in self.filters:

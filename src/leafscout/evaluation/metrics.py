@@ -56,6 +56,8 @@ def score(predictions: Sequence[Prediction]) -> Scores:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # Of a lone class.
             _add_class_scores(scores, leaves)
         _add_confidence_scores(scores, leaves)
+    if lengths := [len(p.in_play) for p in leaves if p.in_play]:
+        scores.mean_listed_when_unsure = float(np.mean(lengths))
     return scores
 
 
@@ -65,7 +67,14 @@ def _share(predictions: Sequence[Prediction], test: Callable[[Prediction], bool]
 
 def _decisions(predictions: Sequence[Prediction]) -> Decisions:
     leaves = named(predictions)
+    at_risk = [p for p in leaves if "late_blight" in p.labels]
     return Decisions(
+        late_blight_flagged=_share(
+            [p for p in at_risk if p.sample.label == "late_blight"], lambda p: p.flags_late_blight
+        ),
+        false_late_blight_flags=_share(
+            [p for p in at_risk if p.sample.label != "late_blight"], lambda p: p.flags_late_blight
+        ),
         leaves_diagnosed=_share(leaves, lambda p: p.status is Status.DIAGNOSED),
         right_when_diagnosed=accuracy([p for p in leaves if p.status is Status.DIAGNOSED]),
         listed_when_unsure=_share(

@@ -29,6 +29,8 @@ class Prediction:
     labels: tuple[str, ...]
     probabilities: NDArray[np.float64]
     in_play: tuple[str, ...]
+    # Whether late blight is the diagnosis, or the advice warns of it.
+    flags_late_blight: bool = False
 
     @property
     def label(self) -> str:
@@ -73,15 +75,14 @@ def predict(
 
     def one(sample: Sample) -> Prediction:
         result = model.examine(
-            alter(Image.fromarray(prepare.pixels(prepare.read(sample.path).image)))
-            if alter
-            else sample.path
+            alter(Image.fromarray(prepare.load(sample.path))) if alter else sample.path
         )
         status, in_play = result.diagnosis.status, result.diagnosis.in_play
         if result.probabilities is None:
             note(f"Skipped {sample.path}: {result.diagnosis.error}")
             return Prediction(sample, "unreadable", status, (), np.empty(0), ())
         role: Literal["named", "doubtful"] = "doubtful" if has_doubtful_name(sample) else "named"
+        advice = result.diagnosis.advice
         return Prediction(
             sample,
             "other" if must_refuse(sample, spec) else role,
@@ -89,6 +90,7 @@ def predict(
             spec.labels,
             result.probabilities,
             in_play,
+            result.diagnosis.label == "late_blight" or bool(advice and advice.warning),
         )
 
     return list(track(map_ordered(one, samples), "Scoring", len(samples)))

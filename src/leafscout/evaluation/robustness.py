@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageEnhance, ImageFilter
 
 from leafscout.diagnosis.model import Model
+from leafscout.evaluation.intervals import rate
 from leafscout.evaluation.metrics import accuracy, named
 from leafscout.evaluation.predictions import Prediction, predict
 from leafscout.evaluation.scores import Rate
@@ -39,8 +40,23 @@ ALTERATIONS: dict[str, Callable[[Image.Image], Image.Image]] = {
     "bright": partial(_light, gain=1.5),
     "jpeg": partial(_jpeg, quality=20),
 }
+# These take nothing from a photo that an expert would need.
+HARMLESS: dict[str, Callable[[Image.Image], Image.Image]] = {
+    "rotated": partial(Image.Image.transpose, method=Image.Transpose.ROTATE_90),
+    "flipped": partial(Image.Image.transpose, method=Image.Transpose.FLIP_LEFT_RIGHT),
+    "recompressed": partial(_jpeg, quality=75),
+}
 
 
 def robustness(model: Model, predictions: Sequence[Prediction]) -> dict[str, Rate]:
     samples = [prediction.sample for prediction in named(predictions)]
     return {name: accuracy(predict(model, samples, alter)) for name, alter in ALTERATIONS.items()}
+
+
+def consistency(model: Model, predictions: Sequence[Prediction]) -> dict[str, Rate]:
+    """How often the likeliest label stays the same."""
+    before, rates = named(predictions), {}
+    for name, alter in HARMLESS.items():
+        after = predict(model, [prediction.sample for prediction in before], alter)
+        rates[name] = rate(before, [a.label == b.label for a, b in zip(after, before, strict=True)])
+    return rates

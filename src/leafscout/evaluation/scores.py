@@ -32,6 +32,8 @@ class Decisions(BaseModel):
     listed_when_unsure: Rate
     leaves_refused: Rate
     others_diagnosed: Rate
+    late_blight_flagged: Rate
+    false_late_blight_flags: Rate
 
 
 class SourceScores(BaseModel):
@@ -61,7 +63,9 @@ class Scores(BaseModel):
     confusion: dict[str, dict[str, int]] = {}
     calibration: list[CalibrationBin] = []
     risk_coverage: Curve = []
+    mean_listed_when_unsure: float | None = None
     robustness: dict[str, Rate] = {}
+    consistency: dict[str, Rate] = {}
     unknown_labels: list[str] = []
     doubtful: int
     unreadable: list[str]

@@ -11,6 +11,8 @@ _DECISIONS = {
     "listed_when_unsure": "truth listed when unsure",
     "leaves_refused": "leaves refused",
     "others_diagnosed": "other photos diagnosed",
+    "late_blight_flagged": "late blight named or warned of",
+    "false_late_blight_flags": "the same, on other leaves",
 }
 
 
@@ -55,6 +57,7 @@ def tables(scores: Scores) -> dict[str, Table]:
             ),
         ],
         "Robustness": [["photos", "accuracy", *header[1:]], *_rows(scores.robustness)],
+        "Consistency": [["photos", "same answer", *header[1:]], *_rows(scores.consistency)],
     }
     return {title: table for title, table in everything.items() if len(table) > 1}
 
@@ -62,7 +65,9 @@ def tables(scores: Scores) -> dict[str, Table]:
 def remarks(scores: Scores) -> list[str]:
     unknown = ", ".join(scores.unknown_labels)
     settings = {source.lab for source in scores.by_source.values() if source.accuracy.n}
+    listed = scores.mean_listed_when_unsure
     candidates = [
+        (listed, f"An unsure answer lists {listed or 0:.1f} conditions on average."),
         (unknown, f"The model has no class {unknown}: those photos count as wrong."),
         (scores.doubtful, f"{scores.doubtful} photos with doubtful disease names are not scored."),
         (scores.unreadable, f"{len(scores.unreadable)} photos could not be read."),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
@@ -26,8 +27,9 @@ class Classifier(nn.Module):
 
     # Whether the encoder is slow enough that its output is kept on disk between epochs.
     cache_encoder = False
-    # Whether export stores the weights with fewer bits.
-    quantize = False
+    # Export may store the filters in `halves` or `bytes`, or go further than halves, and compute
+    # the matrix `products` or the `convolutions` in integers.
+    rounding: Literal["halves", "bytes", "products", "convolutions"] | None = None
     encoder: nn.Module
 
     def __init__(self, recipe: Recipe) -> None:

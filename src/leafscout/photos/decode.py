@@ -34,6 +34,7 @@ _UPRIGHT = {
 # A huge photo can need over a gigabyte while it decodes, so those take turns.
 _HUGE_PIXELS = 60_000_000
 _huge_decode = threading.Lock()
+_BLOCK_BYTES = 2**20
 
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 if Image.MAX_IMAGE_PIXELS is not None:
@@ -111,6 +112,8 @@ def _decode(image: Image.Image, min_side: int | None, *, ours: bool) -> Photo:
     with _huge_decode if width * height > _HUGE_PIXELS else nullcontext():
         if min_side and ours:  # Drafting changes the object, so never a caller's.
             image.draft(None, (min_side, min_side))
+            # After each block, a thread must wait its turn to run Python again.
+            image.decodermaxblock = _BLOCK_BYTES  # type: ignore[attr-defined]
         capture = read_capture(image)
         image.load()
         # After loading, because the TIFF reader applies the orientation itself and clears it.

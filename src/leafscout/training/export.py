@@ -1,8 +1,10 @@
 """Turn a run into one calibrated ONNX file, checked against torch."""
 
+import copy
 import logging
 import tempfile
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -14,19 +16,27 @@ from leafscout.datasets.sample import Sample
 from leafscout.datasets.truth import prefer_field
 from leafscout.diagnosis.decide import softmax
 from leafscout.diagnosis.network import Network, Outputs
+from leafscout.diagnosis.preprocess import Pixels
 from leafscout.diagnosis.spec import METADATA_KEY, DetectionRules, ModelSpec
 from leafscout.errors import LeafscoutError, UnreadablePhotoError
 from leafscout.files import write_whole
-from leafscout.methods.classifier import Classifier
+from leafscout.methods.classifier import Classifier, Standardise
 from leafscout.methods.detection.recipe import DetectorRecipe
 from leafscout.parallel import map_ordered
 from leafscout.progress import note, track
 from leafscout.training.calibrate import calibrate
-from leafscout.training.detection.export import fit_rules, score_difference, store_in_eight_bits
-from leafscout.training.quantize import quantize
+from leafscout.training.detection.export import fit_rules, score_difference
+from leafscout.training.integer_convolutions import use_integer_convolutions
+from leafscout.training.quantize import (
+    store_in_eight_bits,
+    store_in_half_precision,
+    use_integer_products,
+)
 from leafscout.training.run import Run
+from leafscout.training.views import View
 
 _CHECKED_PHOTOS = 16
+_RANGING_VIEWS = 192
 # The largest difference from torch in any probability.
 _TOLERANCE = 0.005
 _QUANTIZED_TOLERANCE = 0.15
@@ -45,17 +55,18 @@ def export(run: Run, file: Path) -> ModelSpec:
     )
     if isinstance(run.recipe, DetectorRecipe):
         spec = spec.model_copy(update={"detection": DetectionRules(soft_nms=run.recipe.soft_nms)})
-    graph = _trace(network, spec)
-    if network.quantize and spec.detection:
-        store_in_eight_bits(graph.graph)
-    elif network.quantize:
-        quantize(graph)
-    with tempfile.TemporaryDirectory() as folder:
-        draft = Path(folder) / "draft.onnx"
-        draft.write_bytes(_serialise(graph, spec))
-        outputs = _run_on_val(Network(draft), run)
-    difference = _difference_from_torch(network, spec, outputs)
-    if not difference <= (_QUANTIZED_TOLERANCE if network.quantize else _TOLERANCE):
+    exact = _trace(network, spec)
+    # Not every trained network bears integer convolutions.
+    for rounding in [network.rounding] + ["halves"] * (network.rounding == "convolutions"):
+        graph = _rounded(exact, rounding, network, run)
+        with tempfile.TemporaryDirectory() as folder:
+            draft = Path(folder) / "draft.onnx"
+            draft.write_bytes(_serialise(graph, spec))
+            outputs = _run_on_val(Network(draft), run)
+        difference = _difference_from_torch(network, spec, outputs)
+        if difference <= (_QUANTIZED_TOLERANCE if rounding else _TOLERANCE):
+            break
+    else:
         raise LeafscoutError(f"not exported: probabilities differ from torch's by {difference:.3f}")
     spec = spec.model_copy(update={"calibration": calibrate(spec, outputs)})
     if spec.detection:
@@ -87,24 +98,48 @@ def _trace(network: Classifier, spec: ModelSpec) -> onnx.ModelProto:
     return model
 
 
+def _rounded(
+    exact: onnx.ModelProto, rounding: str | None, network: Classifier, run: Run
+) -> onnx.ModelProto:
+    model = copy.deepcopy(exact)
+    if rounding == "products":
+        use_integer_products(model)
+    if rounding == "convolutions":
+        assert isinstance(network.encoder, Standardise)
+        use_integer_convolutions(model, network.encoder, _ranging_views(run))
+    if rounding == "bytes":
+        store_in_eight_bits(model.graph)
+    elif rounding:
+        store_in_half_precision(model.graph)
+    return model
+
+
+def _ranging_views(run: Run) -> Iterator[Pixels]:
+    """Varied, so that a few photos still show how far a channel can swing."""
+    samples = prefer_field(run.split("val"))
+    for number in range(_RANGING_VIEWS):
+        sample = samples[number * len(samples) // _RANGING_VIEWS]
+        yield _pixels(run, sample, number + 1)
+
+
+def _pixels(run: Run, sample: Sample, view: int = 0) -> Pixels:
+    try:
+        return View(sample.path, sample.digest, view).pixels(run.recipe.preprocessing)
+    except UnreadablePhotoError as error:
+        raise LeafscoutError(
+            f"export calibrates on the run's val photos, and cannot read {sample.path}: {error}"
+        ) from None
+
+
 def _serialise(graph: onnx.ModelProto, spec: ModelSpec) -> bytes:
     onnx.helper.set_model_props(graph, {METADATA_KEY: spec.model_dump_json()})
     return bytes(graph.SerializeToString())
 
 
 def _run_on_val(network: Network, run: Run) -> dict[Sample, Outputs]:
-    samples, prepare = prefer_field(run.split("val")), network.spec.preprocessing
-
-    def answer(sample: Sample) -> Outputs:
-        try:
-            return network(prepare.pixels(prepare.read(sample.path).image))
-        except UnreadablePhotoError as error:
-            raise LeafscoutError(
-                f"export calibrates on the run's val photos, and cannot read {sample.path}: {error}"
-            ) from None
-
-    answers = track(map_ordered(answer, samples), "Calibrating", len(samples))
-    return dict(zip(samples, answers, strict=True))
+    samples = prefer_field(run.split("val"))
+    answers = map_ordered(lambda sample: network(_pixels(run, sample)), samples)
+    return dict(zip(samples, track(answers, "Calibrating", len(samples)), strict=True))
 
 
 def _difference_from_torch(
@@ -112,8 +147,7 @@ def _difference_from_torch(
 ) -> float:
     samples = list(outputs)[:: max(len(outputs) // _CHECKED_PHOTOS, 1)]
     prepare = spec.preprocessing
-    pixels = np.stack([prepare.pixels(prepare.read(sample.path).image) for sample in samples])
-    pixels = np.stack([prepare.filtered(one) for one in pixels])
+    pixels = np.stack([prepare.filtered(prepare.load(sample.path)) for sample in samples])
     with torch.no_grad():
         expected = network(torch.from_numpy(pixels))
     if spec.detection:

@@ -1,9 +1,22 @@
 """Where, and in what precision, training runs."""
 
+import ctypes
+import platform
+
 import torch
 from torch import nn
 
 from leafscout.training import team
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
+
+def keep_freed_memory() -> None:
+    """glibc hands each large tensor back to the kernel, which must then clear the pages again."""
+    if platform.libc_ver()[0] == "glibc":
+        library = ctypes.CDLL(None)
+        library.mallopt(_M_MMAP_MAX, 0)
+        library.mallopt(_M_TRIM_THRESHOLD, 2**30)
 
 
 def best_device() -> torch.device:

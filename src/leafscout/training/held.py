@@ -49,7 +49,7 @@ def hold(samples: Sequence[Sample], run: Run) -> Tensors:
         )
     known = _filtered(prepare)
     new = [sample for sample in samples if sample.digest not in known]
-    made = map_ordered(lambda s: prepare.filtered(prepare.pixels(prepare.read(s.path).image)), new)
+    made = map_ordered(lambda s: prepare.filtered(prepare.load(s.path)), new)
     known.update(zip((s.digest for s in new), track(made, "Filtering", len(new)), strict=True))
     pixels = torch.from_numpy(np.stack([known[sample.digest] for sample in samples]))
     labels = torch.tensor([run.task.labels.index(sample.label) for sample in samples])

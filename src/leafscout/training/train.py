@@ -20,6 +20,7 @@ from leafscout.training import team
 from leafscout.training.batches import open_reader
 from leafscout.training.detection.fit import detection_task, fit_detector
 from leafscout.training.examples import Example, epoch_examples, find_task
+from leafscout.training.hardware import keep_freed_memory
 from leafscout.training.loop import fit, validation_examples
 from leafscout.training.run import SETTINGS, Run
 from leafscout.training.subset import chosen_samples
@@ -48,6 +49,7 @@ def train(
     recipe: Recipe, samples: Sequence[Sample], folder: Path, cache: Path | None = None
 ) -> Run:
     """Start a run in `folder`, or go on with the one that is there."""
+    keep_freed_memory()
     samples = chosen_samples(samples, recipe)
     detector = recipe if isinstance(recipe, DetectorRecipe) else None
     task = detection_task(samples, detector) if detector else find_task(samples, recipe)

@@ -37,7 +37,7 @@ class View:
 
     def pixels(self, preprocessing: Preprocessing) -> Pixels:
         if not self.number and self.kind == "crop":
-            return preprocessing.pixels(preprocessing.read(self.path).image)
+            return preprocessing.load(self.path)
         rng = np.random.default_rng([int(self.digest, 16), self.number])
         size = preprocessing.size
         if self.kind == "leafless":

@@ -8,7 +8,7 @@ from leafscout.methods.recipe import Task
 
 
 class FastNetwork(BaselineNetwork):
-    quantize = True
+    rounding = "convolutions"
 
     def __init__(self, recipe: FastRecipe, task: Task) -> None:
         super().__init__(recipe, task, recipe.backbone)

@@ -16,7 +16,7 @@ _PROTOTYPES = 1024
 
 
 class FieldNetwork(Classifier):
-    quantize = True
+    rounding = "products"
     prototypes: Tensor
 
     def __init__(self, recipe: FieldRecipe, task: Task) -> None:

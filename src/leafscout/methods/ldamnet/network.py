@@ -15,7 +15,7 @@ _STAGES = ((3, 32, 4, 1), (32, 64, 2, 1), (64, 128, 2, 3), (128, 256, 2, 1))
 
 
 class Ldamnet(Classifier):
-    quantize = True
+    rounding = "halves"
     encoder: Standardise
 
     def __init__(self, recipe: LdamnetRecipe, task: Task) -> None:

@@ -17,7 +17,7 @@ _USUAL_HALF_SIDE = 0.15
 
 
 class LeafFinder(Detector):
-    quantize = True
+    rounding = "bytes"
 
     def __init__(self, recipe: LeafFinderRecipe) -> None:
         super().__init__(recipe)

@@ -3,9 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-import onnx
 from numpy.typing import NDArray
-from onnx import helper, numpy_helper
 
 from leafscout.datasets.annotations.boxed import Box, boxes_of
 from leafscout.datasets.sample import Sample
@@ -14,25 +12,7 @@ from leafscout.diagnosis.network import Outputs
 from leafscout.diagnosis.spec import DetectionRules
 from leafscout.evaluation.detection import Boxes, match
 
-_SMALLEST_ROUNDED = 512
 _BEST_GUESSES = 3
-
-
-def store_in_eight_bits(graph: onnx.GraphProto) -> None:
-    """Each filter has its own scale. They become float32 again when the model loads."""
-    filters = {node.input[1] for node in graph.node if node.op_type == "Conv"}
-    for tensor in list(graph.initializer):
-        if (name := tensor.name) not in filters or np.prod(tensor.dims) < _SMALLEST_ROUNDED:
-            continue
-        weights = numpy_helper.to_array(tensor)
-        scales = np.maximum(np.abs(weights).max((1, 2, 3), keepdims=True), 1e-12) / 127
-        steps = np.round(weights / scales).astype(np.int8)
-        tensor.CopyFrom(numpy_helper.from_array(steps, f"{name}.q"))
-        graph.initializer.append(numpy_helper.from_array(scales, f"{name}.s"))
-        graph.node.insert(0, helper.make_node("Mul", [f"{name}.f", f"{name}.s"], [name]))
-        cast = helper.make_node("Cast", [f"{name}.q"], [f"{name}.f"], to=onnx.TensorProto.FLOAT)
-        graph.node.insert(0, cast)
-    del graph.value_info[:]
 
 
 def score_difference(outputs: Sequence[Outputs], expected: NDArray[np.float32]) -> float:

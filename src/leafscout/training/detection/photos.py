@@ -8,7 +8,6 @@ from torch import Tensor
 
 from leafscout.datasets.annotations.boxed import boxes_of
 from leafscout.datasets.sample import Sample
-from leafscout.diagnosis.preprocess import Pixels
 from leafscout.diagnosis.spec import Subject
 from leafscout.errors import LeafscoutError
 from leafscout.methods.classifier import Tensors
@@ -46,16 +45,13 @@ class BoxedPhotos:
         self._recipe, self._classes, prepare = recipe, len(task.labels), recipe.preprocessing
         check_fits(len(samples), prepare.size, 3)
 
-        def decode(sample: Sample) -> Pixels:
-            return prepare.pixels(prepare.read(sample.path).image)
-
         pixels = np.empty((len(samples), prepare.size, prepare.size, 3), np.uint8)
         most = max(1, *(len(boxes_of(sample)) for sample in samples))
         boxes = np.zeros((len(samples), most, 4), np.float32)
         labels = np.full((len(samples), most), -1)
         numbers = {label: number for number, label in enumerate(task.labels)}
         for row, decoded in enumerate(
-            track(map_ordered(decode, samples), "Decoding", len(samples))
+            track(map_ordered(prepare.load, (s.path for s in samples)), "Decoding", len(samples))
         ):
             pixels[row] = decoded
             for column, box in enumerate(boxes_of(samples[row])):
