@@ -102,6 +102,7 @@ def block(file: str, table: str) -> str:
     if table == "classes":
         return classes(first)
     train, test = (first.figures[split].accuracy.n for split in ("train", "test"))
+    train = first.training_photos or train
     size = find_recipe(first.settings["name"], first.settings).size
     budget = f"{first.epochs} epochs at {size} px in {first.training_seconds:.0f} s"
     facts = f"{train:,} training and {test:,} test photos; {budget} ({first.device})."

@@ -172,15 +172,24 @@ def test_otsu_agrees_with_scikit_image_and_leaves_the_least_variance_within(seed
     assert within(otsu_mask(grey)) == min(within(grey > t) for t in range(grey.min(), grey.max()))
 
 
-def test_a_leaf_is_cut_out_with_its_pale_lesion_unless_it_is_tiny():
+@pytest.mark.parametrize("channel", ["yellowness", "saturation"])
+def test_a_leaf_is_cut_out_with_its_pale_lesion_unless_it_is_tiny(channel):
     photo = np.full((40, 40, 3), 150, np.uint8)
     photo[:3, :3] = (40, 160, 40)
-    assert np.array_equal(cut_out_leaf(photo), photo)
+    assert np.array_equal(cut_out_leaf(photo, channel), photo)
     photo[:30, :30] = (40, 160, 40)
     photo[10:15, 10:15] = 220
-    leaf = cut_out_leaf(photo)
+    leaf = cut_out_leaf(photo, channel)
     assert np.array_equal(leaf[:30, :30], photo[:30, :30])
     assert not leaf[30:].any() and not leaf[:, 30:].any()
+
+
+def test_a_dull_leaf_is_cut_out_of_a_vivid_card():
+    photo = np.full((40, 40, 3), (90, 100, 170), np.uint8)
+    photo[5:20, 5:35], photo[20:35, 5:35] = (100, 125, 95), (130, 90, 40)
+    expected = np.zeros_like(photo)
+    expected[5:35, 5:35] = photo[5:35, 5:35]
+    assert np.array_equal(cut_out_leaf(photo, "yellowness"), expected)
 
 
 def test_the_sift_grid_holds_each_cells_mean_descriptor_and_the_small_photo():

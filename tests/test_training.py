@@ -11,6 +11,7 @@ import leafscout
 from leafscout.ablation.plan import PAPERS
 from leafscout.cli.options import parse_settings
 from leafscout.diagnosis.decide import softmax
+from leafscout.diagnosis.preprocess import Preprocessing
 from leafscout.methods.detection.recipe import DetectorRecipe
 from leafscout.methods.registry import RECIPES, find_recipe
 from leafscout.training.calibrate import fit_temperature, fit_threshold
@@ -115,6 +116,16 @@ def test_a_run_is_protected_and_can_be_extended(cli, colours, tmp_path):
     moved = shutil.move(run, tmp_path / "moved")
     cli("export", moved, "--out", tmp_path / "mine.onnx")
     assert leafscout.load(tmp_path / "mine.onnx").spec == leafscout.load(moved / "model.onnx").spec
+
+
+def test_a_version_1_adclr_run_keeps_the_filters_that_it_learnt_with(tmp_path):
+    recipe, task = {"name": "adclr", "size": 64}, {"labels": ["a", "b"], "tomato": False}
+    stored = {"format_version": 1, "recipe": recipe, "task": task, "samples": []}
+    (tmp_path / "run.json").write_text(json.dumps(stored))
+    as_exported = Preprocessing(size=64, filters=[{"name": "bilateral"}, {"name": "otsu"}])
+    assert Run.open(tmp_path).recipe.preprocessing == as_exported
+    assert list(as_exported.filters[0].model_dump().values()) == ["bilateral", 9, 3, 30]
+    assert as_exported.filters[1].channel == "saturation"
 
 
 def test_a_time_limit_ends_a_run_for_good(colours, tmp_path):

@@ -22,6 +22,9 @@ from leafscout.training.held import PlainBatches, hold, named_samples
 from leafscout.training.loop import read_history
 from leafscout.training.run import Run
 
+# Scoring all of a large set would cost as much as a short training.
+_MOST_TRAIN_SCORED = 2000
+
 
 def count_macs(network: Classifier, preprocessing: Preprocessing) -> int:
     """Multiply-adds in convolutions and matrix products, for one photo."""
@@ -34,8 +37,9 @@ def measure(run: Run, field: Sequence[Sample]) -> Trial:
     network, history, device = run.network(), read_history(run), best_device()
     macs = count_macs(network, run.recipe.preprocessing)
     network.to(device)
+    train = named_samples(run.split("train"), run)
     parts: dict[str, Sequence[Sample]] = {
-        "train": run.split("train"),
+        "train": train[:: -(-len(train) // _MOST_TRAIN_SCORED)],
         "val": run.split("val"),
         "test": run.split("test"),
         "field": field,
@@ -48,6 +52,7 @@ def measure(run: Run, field: Sequence[Sample]) -> Trial:
         run=run.folder.name,
         settings=run.recipe.model_dump(exclude_defaults=True),
         device=torch.cuda.get_device_name() if device.type == "cuda" else "CPU",
+        training_photos=len(train),
         epochs=len(history),
         training_seconds=round(history[-1]["seconds"], 1),
         parameters=network.count_parameters(),

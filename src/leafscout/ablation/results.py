@@ -33,6 +33,8 @@ class Trial(BaseModel):
     # Those that are not the recipe's defaults.
     settings: dict[str, Any]
     device: str
+    # Where this is None, all of them were scored, and `figures` has their count.
+    training_photos: int | None = None
     epochs: int
     training_seconds: float
     parameters: int

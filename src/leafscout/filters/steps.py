@@ -26,6 +26,7 @@ def _rising(bounds: tuple[int, int]) -> tuple[int, int]:
 Window = Annotated[int, Field(ge=3, le=31), AfterValidator(_odd)]
 Bounds = Annotated[tuple[int, int], AfterValidator(_rising)]
 Strength = Annotated[float, Field(ge=0.01, le=1e6)]
+OtsuChannel = Literal["yellowness", "saturation"]
 
 
 class Step(BaseModel, frozen=True, extra="forbid"):
@@ -62,21 +63,25 @@ class TrimmedBilateral(Step, frozen=True):
 class Bilateral(Step, frozen=True):
     needs_opencv = True
     name: Literal["bilateral"] = "bilateral"
+    window: Window = 9
+    sigma_space: Strength = 3
+    sigma_range: Strength = 30
 
     def __call__(self, rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
         from leafscout.filters.segment import bilateral
 
-        return bilateral(rgb)
+        return bilateral(rgb, self.window, self.sigma_space, self.sigma_range)
 
 
 class Otsu(Step, frozen=True):
     needs_opencv = True
     name: Literal["otsu"] = "otsu"
+    channel: OtsuChannel = "saturation"
 
     def __call__(self, rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
         from leafscout.filters.segment import cut_out_leaf
 
-        return cut_out_leaf(rgb)
+        return cut_out_leaf(rgb, self.channel)
 
 
 class SiftGrid(Step, frozen=True):

@@ -18,8 +18,12 @@ from leafscout.methods.classifier import Classifier
 from leafscout.methods.recipe import Recipe, Task
 from leafscout.methods.registry import find_recipe
 
-RUN_FORMAT_VERSION = 1
+RUN_FORMAT_VERSION = 2
 SETTINGS = "run.json"
+# By recipe: what a version 1 run had, where it could not yet name the setting.
+_UNNAMED_IN_VERSION_1 = {
+    "adclr": {"filter_window": 9, "sigma_space": 3, "sigma_range": 30, "otsu_channel": "saturation"}
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +39,8 @@ class Run:
             stored = json.loads((folder / SETTINGS).read_bytes())
             if stored["format_version"] > RUN_FORMAT_VERSION:
                 raise LeafscoutError(f"{folder} was made by a newer leafscout: upgrade to use it")
-            recipe = find_recipe(stored["recipe"]["name"], stored["recipe"])
+            name = stored["recipe"]["name"]
+            recipe = find_recipe(name, _UNNAMED_IN_VERSION_1.get(name, {}) | stored["recipe"])
             samples = tuple(map(sample_from_json, stored["samples"]))
             return cls(folder, recipe, Task(**stored["task"]), samples)
         except FileNotFoundError, NotADirectoryError:

@@ -26,6 +26,8 @@ ABLATIONS = Ablations(
                 "no attention": {"attention": False},
                 "no filter": {"denoise": False},
                 "no Otsu": {"segment": False},
+                "strong filter": {"filter_window": 9, "sigma_space": 3, "sigma_range": 30},
+                "Otsu on saturation": {"otsu_channel": "saturation"},
             }
         ),
     },

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import Field, field_validator
 
 from leafscout.diagnosis.preprocess import Preprocessing
-from leafscout.filters.steps import Bilateral, Otsu
+from leafscout.filters.steps import Bilateral, Otsu, OtsuChannel, Strength, Window
 from leafscout.methods.recipe import PaperRecipe, Task
 
 if TYPE_CHECKING:
@@ -17,7 +17,11 @@ class AdclrRecipe(PaperRecipe, frozen=True):
     weight_decay: float = Field(default=1e-4, ge=0)
     size: int = Field(default=256, ge=64, le=2048)
     denoise: bool = True
+    filter_window: Window = 5
+    sigma_space: Strength = 1
+    sigma_range: Strength = 10
     segment: bool = True
+    otsu_channel: OtsuChannel = "yellowness"
     # Fill up small classes with a conditional GAN's images.
     balance: bool = True
     gan_epochs: int = Field(default=100, ge=1)
@@ -37,7 +41,10 @@ class AdclrRecipe(PaperRecipe, frozen=True):
 
     @property
     def preprocessing(self) -> Preprocessing:
-        steps = (Bilateral(),) * self.denoise + (Otsu(),) * self.segment
+        smooth = Bilateral(
+            window=self.filter_window, sigma_space=self.sigma_space, sigma_range=self.sigma_range
+        )
+        steps = (smooth,) * self.denoise + (Otsu(channel=self.otsu_channel),) * self.segment
         return Preprocessing(size=self.size, filters=steps)
 
     def build(self, task: Task) -> Classifier:
