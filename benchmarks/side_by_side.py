@@ -1,6 +1,6 @@
-"""Time leafscout beside Ultralytics' nano classifier, in one run.
+"""Time leafscout beside Ultralytics' nano classifier and a plain timm loop, in one run.
 
-Usage: uv run benchmarks/side_by_side.py REAL_PHOTOS WORK_FOLDER
+Usage: uv run --extra train benchmarks/side_by_side.py REAL_PHOTOS WORK_FOLDER
 """
 
 import os
@@ -18,6 +18,7 @@ from leafscout.photos.find import find_photos
 from leafscout.reports.text_table import text_table
 
 PEER = str(Path(__file__).resolve().with_name("peer.py"))
+TIMM_LOOP = str(Path(__file__).resolve().with_name("timm_loop.py"))
 PEERS = ("ultralytics", "onnx", "onnxscript", "onnxruntime")
 OURS = """
 import collections, sys, time, leafscout
@@ -25,6 +26,15 @@ model = leafscout.load(sys.argv[1])
 model.diagnose(sys.argv[2] + "/0.jpg")
 start = time.perf_counter()
 collections.deque(model.diagnose_many([sys.argv[2]]), maxlen=0)
+print(time.perf_counter() - start)
+"""
+DECODE = """
+import collections, sys, time
+from leafscout.diagnosis.preprocess import Preprocessing
+from leafscout.parallel import map_ordered
+from leafscout.photos.find import find_photos
+start = time.perf_counter()
+collections.deque(map_ordered(Preprocessing().read, find_photos(sys.argv[1:])), maxlen=0)
 print(time.perf_counter() - start)
 """
 # Ultralytics otherwise probes the network, reports usage and installs packages.
@@ -66,13 +76,15 @@ def main() -> None:
         run("uv", "venv", "-q", "--clear", "--python", sys.executable, "peers")
         run("uv", "pip", "install", "-q", "--compile-bytecode", "--python", "peers", *PEERS)
         run("peers/bin/python", PEER, "prepare")
-    contenders = {f"leafscout {m}": (sys.executable, "-c", OURS, m) for m in ("fast", "field")}
+    contenders = {"decode only": (sys.executable, "-c", DECODE)}
+    contenders |= {f"leafscout {m}": (sys.executable, "-c", OURS, m) for m in ("fast", "field")}
+    contenders["field in a timm loop"] = (sys.executable, TIMM_LOOP, "diagnose")
     for weights, batch in product(("nano.pt", "nano.onnx"), ("1", "16")):
         contenders[f"{weights}, batch {batch}"] = ("peers/bin/python", PEER, weights, batch)
     rows = [["", "12 MP photos/s", "peak MB", "256 px photos/s", "peak MB"]]
     for name, command in contenders.items():
         rows.append([name])
-        for folder in ("large", "few" if name == "leafscout field" else "small"):
+        for folder in ("large", "few" if "field" in name else "small"):
             output, _, megabytes = run(*command, folder)
             rows[-1] += [f"{COUNTS[folder] / float(output.split()[-1]):.1f}", f"{megabytes:.0f}"]
     print(text_table(rows), end="\n\n")
@@ -90,4 +102,5 @@ def main() -> None:
     )
 
 
-main()
+if __name__ == "__main__":
+    main()
