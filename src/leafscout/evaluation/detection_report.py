@@ -1,6 +1,5 @@
 """The evaluation of a detector: its figures, and their tables and page."""
 
-import io
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
@@ -16,6 +15,7 @@ from leafscout.evaluation.summary import Table
 from leafscout.photos.decode import read_photo
 from leafscout.reports.annotate import draw_box
 from leafscout.reports.html import write_page
+from leafscout.reports.pictures import encode
 from leafscout.reports.text_table import percent
 
 _SHOWN, _SIDE = 24, 640
@@ -143,5 +143,4 @@ def _picture(photo: Found, found_from: float) -> bytes:
     for box, text, colour in boxes:
         left, top, right, bottom = (_SIDE * edge for edge in box.xyxy)
         draw_box(image, (left, top, right, bottom), " ".join(text.split()), colour)
-    image.save(jpeg := io.BytesIO(), "JPEG", quality=70)
-    return jpeg.getvalue()
+    return encode(image, "JPEG", quality=70)

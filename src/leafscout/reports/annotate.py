@@ -1,6 +1,5 @@
 """Copies of photos with their boxes, labels, masks and evidence drawn on."""
 
-import io
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,6 +16,7 @@ from leafscout.diagnosis.result import Diagnosis, Leaf
 from leafscout.diagnosis.severity import Outline
 from leafscout.errors import LeafscoutError, UnreadablePhotoError
 from leafscout.photos.decode import read_photo
+from leafscout.reports.pictures import encode
 
 _SIDE = 1200
 _TEXT = 22
@@ -40,17 +40,17 @@ def write_annotated(examined: Examination, evidence: Heatmap, folder: Path) -> N
     path = examined.diagnosis.path
     assert path is not None
     picture = annotate(read_photo(path, min_side=_SIDE).image, examined, evidence)
-    picture.save(jpeg := io.BytesIO(), "JPEG", quality=88)
+    jpeg = encode(picture, "JPEG", quality=88)
     stem = os.fsdecode(os.fsencode(Path(path).stem)[:200])
     number = 1
     while True:
         file = folder / f"{stem}.annotated{f'-{number}' if number > 1 else ''}.jpg"
         try:
             with file.open("xb") as out:
-                out.write(jpeg.getvalue())
+                out.write(jpeg)
             return
         except FileExistsError:
-            if file.is_file() and file.read_bytes() == jpeg.getvalue():
+            if file.is_file() and file.read_bytes() == jpeg:
                 return
             number += 1
 

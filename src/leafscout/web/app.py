@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from fastapi import Depends, FastAPI, Response, UploadFile
 from fastapi.security import HTTPBearer
+from starlette.formparsers import MultiPartParser
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from leafscout.diagnosis.result import Diagnosis
@@ -14,7 +15,7 @@ from leafscout.web.case_routes import adviser_routes, grower_routes
 from leafscout.web.cases.store import CaseStore
 from leafscout.web.examiner import Examiner, Shown
 from leafscout.web.gate import Gate, Keys
-from leafscout.web.limits import Limits
+from leafscout.web.limits import UPLOAD_BYTES_IN_MEMORY, Limits
 from leafscout.web.page_files import served_page
 from leafscout.web.problems import UPLOAD_PROBLEMS, explain_failures, problems
 
@@ -28,6 +29,7 @@ _MEDIA_TYPES = {
     ".webmanifest": "application/manifest+json",
 }
 _ACCESS_TOKEN = HTTPBearer(scheme_name="access", description="The token in the growers' link.")
+MultiPartParser.spool_max_size = UPLOAD_BYTES_IN_MEMORY
 
 
 def create_app(

@@ -32,7 +32,7 @@ class Examiner:
         self._pool = ThreadPoolExecutor(self._model.threads)
 
     async def in_turn[T](self, work: Callable[[bytes], T], upload: UploadFile) -> T:
-        """An upload waits in its temporary file, so a long queue takes little memory."""
+        """A large upload waits in its temporary file, which bounds the memory of a long queue."""
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(self._pool, lambda: work(upload.file.read()))
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 MAX_NOTE_LENGTH = 2000
 MAX_PLACE_LENGTH = 200
 CASES_A_PAGE = 20
+# A larger one waits in a temporary file, which costs a tenth of a phone photo's time.
+UPLOAD_BYTES_IN_MEMORY = 6 * 10**6
 
 
 @dataclass(frozen=True, slots=True)
