@@ -25,9 +25,20 @@ def rows_of(file: str, table: str) -> dict[str, list[Trial]]:
     return Results.read(RESULTS / f"{file}.json").tables[table]
 
 
+def photos(trial: Trial) -> int:
+    return trial.training_photos or trial.figures["train"].accuracy.n
+
+
+def side(trial: Trial) -> int:
+    return find_recipe(trial.settings["name"], trial.settings).size
+
+
 def comparison() -> str:
-    rows = {paper: rows_of(paper, "whole")[paper][0] for paper in CLAIMS}
-    rows |= {name: trial for name, (trial,) in rows_of("dccam-mrnet", "baselines").items()}
+    files = [f"{paper}{size}" for paper in CLAIMS for size in ("", "-full")]
+    tables = [rows_of(file, "whole") for file in files if (RESULTS / f"{file}.json").exists()]
+    rows = [(name, trial) for table in tables for name, (trial,) in table.items()]
+    baselines = rows_of("dccam-mrnet", "baselines").items()
+    rows += [(name, trial) for name, (trial,) in baselines if name not in CLAIMS]
     latency = json.loads((RESULTS / "speed.json").read_text())["models"]
     header = ["model", "paper", "lab", "field", "M parameters", "M MACs", "ms", "start", "training"]
     return markdown(
@@ -42,9 +53,9 @@ def comparison() -> str:
                 f"{trial.macs / 1e6:,.0f}",
                 f"{latency[name]:.0f}",
                 "ImageNet" if find_recipe(name, trial.settings).pretrained else "random",
-                f"{trial.epochs} epochs, {trial.training_seconds:.0f} s",
+                f"{trial.epochs} x {photos(trial):,} at {side(trial)} px",
             ]
-            for name, trial in rows.items()
+            for name, trial in rows
         ),
     )
 
@@ -65,7 +76,8 @@ def command(file: str, table: str, trial: Trial) -> str:
         changes = [f"{name}={spell(value)}" for name, value in used.items() if usual[name] != value]
         choices.append(["--reduced"] * reduced + [f"--set {shlex.quote(c)}" for c in changes])
     data = "rice" if "rice" in file else "full/plantvillage" if "full" in file else "plantvillage"
-    words = ["leafscout ablate", paper, data, f"--out {file}", f"--table {table}"]
+    words = ["leafscout ablate", paper, data, f"--out {file}"]
+    words += [] if file.endswith("-tables") else [f"--table {table}"]
     words += ["--field plantdoc"] * ("field" in trial.figures) + min(choices, key=len)
     lines = [""]
     for word in words:
@@ -97,16 +109,19 @@ def classes(trial: Trial) -> str:
 def block(file: str, table: str) -> str:
     if file == "all":
         return {"comparison": comparison, "filters": filters}[table]()
-    rows = rows_of(file, "whole" if table == "classes" else table)
-    first = next(iter(rows.values()))[0]
+    tables = Results.read(RESULTS / f"{file}.json").tables
+    name = {"classes": "whole", "every": next(iter(tables))}.get(table, table)
+    first = next(iter(tables[name].values()))[0]
     if table == "classes":
         return classes(first)
-    train, test = (first.figures[split].accuracy.n for split in ("train", "test"))
-    train = first.training_photos or train
-    size = find_recipe(first.settings["name"], first.settings).size
-    budget = f"{first.epochs} epochs at {size} px in {first.training_seconds:.0f} s"
+    train, test = photos(first), first.figures["test"].accuracy.n
+    epochs = f"{first.epochs} epoch{'s' * (first.epochs > 1)}"
+    budget = f"{epochs} at {side(first)} px in {first.training_seconds:.0f} s"
     facts = f"{train:,} training and {test:,} test photos; {budget} ({first.device})."
-    return f"{command(file, table, first)}\n\n{facts}\n\n{results_table(rows)}"
+    shown = [results_table(tables[name])]
+    if table == "every":
+        shown = [f"### `{title}`\n\n{results_table(rows)}" for title, rows in tables.items()]
+    return "\n\n".join([command(file, name, first), facts, *shown])
 
 
 def filled(page: str) -> str:
