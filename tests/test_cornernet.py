@@ -97,7 +97,10 @@ def test_the_losses_match_figures_worked_by_hand():
     assert focal_loss(torch.zeros(3), torch.tensor([1, 0.5, 0]), one) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("settings", [{}, {"backbone": "hourglass"}, {"corner_pooling": False}])
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"backbone": "hourglass", "context": True}, {"corner_pooling": False, "frozen_blocks": 2}],
+)
 def test_each_variant_has_a_gradient_even_with_no_boxes(settings):
     network = build(growth=4, width=8, **settings)
     batch = {"pixels": torch.rand(2, 64, 64, 3) * 255, "boxes": torch.zeros(2, 1, 4)}

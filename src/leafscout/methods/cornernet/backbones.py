@@ -1,4 +1,4 @@
-"""Each backbone turns a photo into one map of features, at a quarter of its size."""
+"""Each backbone gives a map of features at a quarter of the photo's size, and its deepest map."""
 
 from typing import Any, Self
 
@@ -47,7 +47,7 @@ class DensePyramid(nn.Module):
     def __init__(self, growth: int, width: int, frozen_blocks: int, *, pretrained: bool) -> None:
         super().__init__()
         network = densenet77(growth, pretrained=pretrained)
-        self.features = network.features
+        self.features, self.deepest_width = network.features, network.num_features
         names = [name for name, _ in self.features.named_children()]
         count = names.index(_STAGES[frozen_blocks - 1]) + 1 if frozen_blocks else 0
         self._frozen = [self.features.get_submodule(name) for name in names[:count]]
@@ -64,7 +64,7 @@ class DensePyramid(nn.Module):
             layer.eval()
         return self
 
-    def forward(self, features: Tensor) -> Tensor:
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         levels: list[Tensor] = []
         for name, layer in self.features.named_children():
             features = layer(features)
@@ -73,8 +73,7 @@ class DensePyramid(nn.Module):
         merged = levels.pop()
         for level in reversed(levels):
             merged = level + doubled(merged)
-        blended: Tensor = self.blend(merged)
-        return blended
+        return self.blend(merged), features
 
 
 class Hourglass(nn.Module):
@@ -84,6 +83,7 @@ class Hourglass(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
+        self.deepest_width = width
         self.stem = nn.Sequential(
             nn.Conv2d(3, width, 7, 2, 3, bias=False),
             nn.BatchNorm2d(width),
@@ -94,15 +94,16 @@ class Hourglass(nn.Module):
             nn.ModuleList(_Residual(width) for _ in range(3)) for _ in range(3)
         )
 
-    def forward(self, inputs: Tensor) -> Tensor:
+    def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         features: Tensor = self.stem(inputs)
         skips = []
         for across, down in zip(self.across, self.down, strict=True):
             skips.append(across(features))
             features = down(nn.functional.max_pool2d(features, 2))
+        deepest = features
         for up in self.up:
             features = skips.pop() + doubled(up(features))
-        return features
+        return features, deepest
 
 
 class _Residual(nn.Module):

@@ -59,6 +59,10 @@ class CornerNet(Detector):
             )
             for first in (True, False)
         )
+        self.context = None
+        if recipe.context:
+            width = self.backbone.deepest_width
+            self.context = nn.Sequential(nn.BatchNorm1d(width), nn.Linear(width, len(task.labels)))
         self.to(memory_format=torch.channels_last)
 
     def classify(self, inputs: Tensor) -> Tensors:
@@ -79,5 +83,9 @@ class CornerNet(Detector):
         return torch.stack(losses).sum()
 
     def _corners(self, inputs: Tensor) -> list[CornerMaps]:
-        features = self.backbone(inputs)
-        return [branch(features) for branch in self.branches]
+        features, deepest = self.backbone(inputs)
+        corners: list[CornerMaps] = [branch(features) for branch in self.branches]
+        if not self.context:
+            return corners
+        votes = self.context(deepest.mean((2, 3))).float().log_softmax(1)[..., None, None]
+        return [maps._replace(heat=maps.heat + votes) for maps in corners]

@@ -27,6 +27,8 @@ class CornerNetRecipe(DetectorRecipe, frozen=True):
     # Of the neck and the corner branches.
     width: int = Field(default=128, ge=4)
     corner_pooling: bool = True
+    # Not in the paper: add the whole photo's vote for each class to every corner's heat.
+    context: bool = False
     pull_weight: float = Field(default=0.1, ge=0)
     push_weight: float = Field(default=0.1, ge=0)
     # Corners whose tags differ by more are not paired.
