@@ -105,5 +105,7 @@ def test_each_variant_has_a_gradient_even_with_no_boxes(settings):
     network = build(growth=4, width=8, **settings)
     batch = {"pixels": torch.rand(2, 64, 64, 3) * 255, "boxes": torch.zeros(2, 1, 4)}
     network.loss(network.encode(batch | {"labels": torch.full((2, 1), -1)})).backward()
-    assert all(weights.grad.isfinite().all() for weights in network.parameters())
-    assert next(network.parameters()).grad.any()
+    learning = [weights for weights in network.parameters() if weights.requires_grad]
+    assert all(weights.grad.isfinite().all() for weights in learning)
+    assert learning[0].grad.any()
+    assert (next(network.parameters()).grad is None) == ("frozen_blocks" in settings)
