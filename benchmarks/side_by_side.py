@@ -8,7 +8,6 @@ import random
 import statistics
 import subprocess
 import sys
-import time
 from itertools import product
 from pathlib import Path
 
@@ -37,6 +36,14 @@ start = time.perf_counter()
 collections.deque(map_ordered(Preprocessing().read, find_photos(sys.argv[1:])), maxlen=0)
 print(time.perf_counter() - start)
 """
+# A child's peak memory starts from its parent's, so a small process starts each command.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+seconds, usage = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+print("", seconds, usage.ru_maxrss, sep="|")
+"""
 # Ultralytics otherwise probes the network, reports usage and installs packages.
 QUIET = {"YOLO_OFFLINE": "true", "YOLO_AUTOINSTALL": "false", "ORT_DISABLE_TELEMETRY": "1"}
 COUNTS = {"large": 48, "small": 600, "few": 60}
@@ -58,13 +65,11 @@ def make_photos(real: list[str]) -> None:
 
 def run(*command: str) -> tuple[str, float, float]:
     """Its output, seconds, and peak megabytes."""
-    start = time.perf_counter()
     environment = os.environ | QUIET | {"YOLO_CONFIG_DIR": os.getcwd()}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert not status, output
-    return output, time.perf_counter() - start, usage.ru_maxrss / 1024
+    measured = [sys.executable, "-c", MEASURE, *command]
+    printed = subprocess.check_output(measured, text=True, env=environment)
+    output, seconds, kilobytes = printed.rsplit("|", 2)
+    return output, float(seconds), int(kilobytes) / 1024
 
 
 def main() -> None:
