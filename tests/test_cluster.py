@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -106,7 +107,10 @@ def test_a_stopped_job_resumes_with_nothing_lost_or_repeated(farm, tmp_path, sto
         (tmp_path / "many" / str(number)).mkdir(parents=True)
         (tmp_path / "many" / str(number) / "plot").symlink_to(farm.root / "plot")
     arguments = [tmp_path / "many", "--out", out := tmp_path / "out.jsonl", "--resume"]
-    with running(*command(*arguments), cwd=farm.root, stderr=subprocess.PIPE) as job:
+    # A shell's background job, as the tests may be, hands on its deafness to Ctrl-C.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    options = {"cwd": farm.root, "stderr": subprocess.PIPE, "preexec_fn": listen}
+    with running(*command(*arguments), **options) as job:
         wait_for(lambda: out.exists() and out.stat().st_size)
         job.send_signal(stop)
         assert not job.stderr.read().strip()
