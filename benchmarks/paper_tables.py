@@ -66,6 +66,22 @@ def filters() -> str:
     return markdown(["filter", "side", "photos", "ms"], rows)
 
 
+def cornernet() -> str:
+    runs = {
+        "plantvillage": "PlantVillage, 10 epochs",
+        "plantvillage-context": "PlantVillage, 5 epochs with `context`",
+        "plantdoc": "PlantDoc, 14 epochs",
+    }
+    rows = []
+    for file, title in runs.items():
+        scores = json.loads((RESULTS / f"cornernet-{file}.json").read_text())
+        map50 = "{:.3f} ({:.2f} to {:.2f})".format(scores["map50"], *scores["map50_interval"])
+        others = (f"{scores[name]:.3f}" for name in ("leaf_ap50", "mean_iou", "accuracy"))
+        rows.append([title, scores["n"], map50, *others])
+    header = ["run", "test photos", "mAP@0.5", "AP for any leaf", "mean IoU", "photo's class right"]
+    return markdown(header, rows)
+
+
 def command(file: str, table: str, trial: Trial) -> str:
     """The shortest one that gives the first row's settings."""
     paper = trial.settings["name"]
@@ -108,7 +124,7 @@ def classes(trial: Trial) -> str:
 
 def block(file: str, table: str) -> str:
     if file == "all":
-        return {"comparison": comparison, "filters": filters}[table]()
+        return {"comparison": comparison, "filters": filters, "cornernet": cornernet}[table]()
     tables = Results.read(RESULTS / f"{file}.json").tables
     name = {"classes": "whole", "every": next(iter(tables))}.get(table, table)
     first = next(iter(tables[name].values()))[0]
