@@ -3,11 +3,12 @@
 import csv
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from makers import save, scene
 
-from leafscout.datasets import remote
+from leafscout.datasets import public, remote
 from leafscout.datasets.read import read_datasets
 
 
@@ -73,3 +74,21 @@ def test_a_wrong_source_is_explained(cli, tmp_path, name):
     assert "cannot download" in cli(*command, tmp_path / "nowhere", status=2).stderr
     save(scene(), tmp_path / "maker" / "a.jpg")
     assert "none of the photos" in cli(*command, publish(tmp_path / "maker"), status=2).stderr
+
+
+def test_a_listed_set_is_gathered_from_several_repositories(cli, tmp_path, monkeypatch):
+    rows = ["# Two makers."]
+    for seed, (label, split) in enumerate([("bean_rust", "train"), ("coffee", "test")]):
+        photo = save(scene(seed), tmp_path / label / "wanted.jpg")
+        save(scene(9), tmp_path / label / "unlisted.jpg")
+        blob = subprocess.check_output(["git", "hash-object", photo], text=True)[:10]
+        rows += [f"from {publish(tmp_path / label)}", f"{label} {split} - {blob}"]
+    (tmp_path / "lists").mkdir()
+    (tmp_path / "lists" / "other-crops.txt").write_text("\n".join(rows))
+    monkeypatch.setattr(public, "files", lambda package: tmp_path)
+    cli("data", "get", "other-crops", "--out", tmp_path / "out")
+    got = {(s.label, s.split): Path(s.path).read_bytes() for s in read_datasets([tmp_path / "out"])}
+    assert got == {
+        (label, split): (tmp_path / label / "wanted.jpg").read_bytes()
+        for label, split in [("bean_rust", "train"), ("coffee", "test")]
+    }

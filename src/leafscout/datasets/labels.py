@@ -12,6 +12,7 @@ _OTHER_PLANT = {"otherplant", "otherplants", "othercrop", "othercrops"}
 _OTHER_CROPS = (
     *("apple", "bell_pepper", "blueberry", "cherry", "corn", "grape", "orange", "peach"),
     *("pepper", "potato", "raspberry", "soyabean", "soybean", "squash", "strawberry"),
+    *("bean", "blackgram", "cashew", "cassava", "chilli", "coffee"),
 )
 
 

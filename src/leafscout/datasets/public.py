@@ -1,4 +1,4 @@
-"""Download public tomato sets from their makers, laid out by split and class."""
+"""Download public sets from git repositories, laid out by split and class."""
 
 import os
 import shutil
@@ -13,47 +13,58 @@ from leafscout.datasets.sample import SPLIT_SPELLINGS, Sample
 from leafscout.errors import LeafscoutError
 from leafscout.photos.find import PHOTO_SUFFIXES
 
-REPOSITORIES = {
-    "plantvillage": "https://github.com/spMohanty/PlantVillage-Dataset.git",
-    "plantdoc": "https://github.com/pratikkayal/PlantDoc-Dataset.git",
-}
-_CLONE = ".download"
+_PLANTDOC = "https://github.com/pratikkayal/PlantDoc-Dataset.git"
+_CLONES = ".download"
 _NAME_DIGITS = 10
 
 
-def get(name: str, folder: Path, url: str | None = None, *, full: bool = False) -> list[Sample]:
+def get(name: str, folder: Path, mirror: str | None = None, *, full: bool = False) -> list[Sample]:
     """Files are named by their git blob id, since some of the makers' names break Windows."""
-    clone = folder / _CLONE / "repository"
-    if folder.exists() and any(folder.iterdir()) and not clone.parent.exists():
+    clones = folder / _CLONES
+    if folder.exists() and any(folder.iterdir()) and not clones.exists():
         raise LeafscoutError(f"{folder} is in use: choose a new or empty folder")
-    clone.parent.mkdir(parents=True, exist_ok=True)
-    remote = Remote(url or REPOSITORIES[name], clone)
-    listed = remote.files()
-    found = dict(
-        _plantvillage(listed, folder, full) if name == "plantvillage" else _plantdoc(listed, folder)
-    )
-    if not found:
-        shutil.rmtree(clone.parent)
-        raise LeafscoutError(f"{url or REPOSITORIES[name]} holds none of the photos of {name}")
-    remote.download({Path(sample.path): blob for sample, blob in found.items()})
-    samples = list(found) if name == "plantvillage" else _split_by_leaf(list(found))
+    clones.mkdir(parents=True, exist_ok=True)
+    lists = {_PLANTDOC: []} if name == "plantdoc" else _read_list(name, folder, full)
+    samples: list[Sample] = []
+    for number, (url, wanted) in enumerate(lists.items()):
+        remote = Remote(mirror or url, clones / str(number))
+        held = remote.files()
+        found = dict(_plantdoc(held, folder) if name == "plantdoc" else _listed(held, wanted))
+        if not found:
+            shutil.rmtree(clones / str(number))
+            raise LeafscoutError(f"{mirror or url} holds none of the photos of {name}")
+        remote.download({Path(sample.path): blob for sample, blob in found.items()})
+        samples += found
+    if name == "plantdoc":
+        samples = _split_by_leaf(samples)
     write_manifest(samples, folder / "manifest.csv")
-    shutil.rmtree(clone.parent)
+    shutil.rmtree(clones)
     return samples
 
 
-def _plantvillage(listed: dict[str, str], folder: Path, full: bool) -> Iterator[tuple[Sample, str]]:
-    blobs = {blob[:_NAME_DIGITS]: blob for blob in listed.values()}
-    table = (files("leafscout.datasets") / "plantvillage.txt").read_text("utf-8")
-    for row in table.splitlines():
-        if row.startswith("#"):
+def _read_list(name: str, folder: Path, full: bool) -> dict[str, list[Sample]]:
+    """By repository. A row is a label, a split, a group or -, and photos. Stars mark a sample."""
+    text = (files("leafscout.datasets") / "lists" / f"{name}.txt").read_text("utf-8")
+    rows = [row.split() for row in text.splitlines() if not row.startswith("#")]
+    full = full or not any(word.endswith("*") for row in rows for word in row)
+    lists: dict[str, list[Sample]] = {}
+    for row in rows:
+        if row[0] == "from":
+            wanted = lists[row[1]] = []
             continue
-        label, split, group, *photos = row.split()
-        for photo in photos:
-            name = photo.removesuffix("*")
-            if name in blobs and (full or name != photo):
-                path = os.fspath(folder / split / label / f"{name}.jpg")
-                yield Sample(path, label, folder.name, group, SPLIT_SPELLINGS[split]), blobs[name]
+        label, split, group, *photos = row
+        for blob in (photo.removesuffix("*") for photo in photos if full or photo.endswith("*")):
+            path = os.fspath(folder / split / label / f"{blob}.jpg")
+            leaf = blob if group == "-" else group
+            wanted.append(Sample(path, label, folder.name, leaf, SPLIT_SPELLINGS[split]))
+    return lists
+
+
+def _listed(held: dict[str, str], wanted: list[Sample]) -> Iterator[tuple[Sample, str]]:
+    blobs = {blob[:_NAME_DIGITS]: blob for blob in held.values()}
+    for sample in wanted:
+        if blob := blobs.get(Path(sample.path).stem):
+            yield sample, blob
 
 
 def _plantdoc(listed: dict[str, str], folder: Path) -> Iterator[tuple[Sample, str]]:
