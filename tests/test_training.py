@@ -173,6 +173,26 @@ def test_cross_validation_scores_each_train_and_val_photo_once(cli, colours):
     assert scores["accuracy"] > 0.8
 
 
+def test_what_is_left_out_is_scored_and_never_trained_on(cli, colours, tmp_path):
+    for seed in range(500, 503):
+        save(scene(seed, tint=TINTS["red"]), tmp_path / "far-farm" / "red" / f"{seed}.jpg")
+    data, runs = [colours, tmp_path / "far-farm"], tmp_path / "runs"
+    names = ["--leave-out", "Far-Farm", "--leave-out", "Green"]
+    arguments = [*names, "--runs", runs, "--format", "json", *flags("test_resnet", epochs=3)]
+    scores = json.loads(cli("evaluate", "test_resnet", *data, *arguments).stdout)
+    assert {name: one["n"] for name, one in scores["by_class"].items()} == {"green": 11, "red": 3}
+    assert scores["decisions"]["untaught_diagnosed"]["n"] == 11
+    assert (scores["taught_accuracy"]["n"], scores["taught_accuracy"]["value"]) == (3, 1)
+    seen = {(sample.source, sample.label) for sample in Run.open(runs / "left-out").samples}
+    assert seen == {(colours.name, "blue"), (colours.name, "red")}
+    for more, cause in [
+        (["--leave-out", "mauve"], "no folder or class called mauve"),
+        (["--leave-out", "red", f"--set=teacher={runs / 'left-out'}"], "has seen the held-out"),
+        (["--folds", 2, f"--set=start={runs / 'left-out'}"], "has seen the held-out"),
+    ]:
+        assert cause in cli("evaluate", "test_resnet", *data, *more, status=2).stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 def evaluate(
     model: Annotated[
         str,
-        typer.Argument(metavar="MODEL", help="field, fast or a file. With --folds, a recipe."),
+        typer.Argument(metavar="MODEL", help="field, fast or a file. Or a recipe to train."),
     ],
     data: Data,
     split: SplitChoice = None,
@@ -48,13 +48,17 @@ def evaluate(
         int | None,
         typer.Option(min=2, help="Cross-validate by group: train the recipe this many times."),
     ] = None,
+    leave_out: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Train without this data folder or class, and score it."),
+    ] = None,
     also: Annotated[
         list[Path] | None,
-        typer.Option(metavar="DATA", help="With --folds: more data for every fold to train on."),
+        typer.Option(metavar="DATA", help="For a recipe: more data to train on, but not score."),
     ] = None,
     runs: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="With --folds: keep the runs here, and resume from them."),
+        typer.Option(metavar="DIR", help="For a recipe: keep the runs here, and resume from them."),
     ] = None,
     settings: Settings = None,
     cache: Cache = None,
@@ -67,6 +71,7 @@ def evaluate(
       leafscout evaluate field plantdoc/ --report plantdoc.html
       leafscout evaluate field plantdoc/ --leaves
       leafscout evaluate resnet18 my-photos/ --folds 5 --set epochs=3
+      leafscout evaluate field farm-a/ farm-b/ farm-c/ --leave-out farm-c
     """
     from leafscout.diagnosis.model import load
     from leafscout.diagnosis.network import Network
@@ -76,24 +81,26 @@ def evaluate(
     from leafscout.evaluation.robustness import robustness as score_altered
     from leafscout.evaluation.summary import remarks, tables
 
-    if folds and (split or robustness or leaves or finder):
-        raise LeafscoutError("--folds goes with none of --split, --robustness and --leaves")
-    if not folds and (also or runs or settings or cache):
-        raise LeafscoutError("--also, --runs, --set and --cache are for training: add --folds")
+    if folds and leave_out:
+        raise LeafscoutError("choose one of --folds and --leave-out")
+    training = "--folds" if folds else leave_out and "--leave-out"
+    if training and (split or robustness or leaves or finder):
+        raise LeafscoutError(f"{training} goes with none of --split, --robustness and --leaves")
+    if not training and (also or runs or settings or cache):
+        raise LeafscoutError("--also, --runs, --set and --cache need --folds or --leave-out")
     if report:
         claim_output(report, overwrite=overwrite)
-    if folds:
-        from leafscout.evaluation.folds import cross_validate
+    if training:
+        from leafscout.evaluation.folds import Trial
         from leafscout.methods.detection.recipe import DetectorRecipe
         from leafscout.methods.registry import find_recipe
 
         recipe = find_recipe(model, parse_settings(settings))
         if isinstance(recipe, DetectorRecipe):
-            raise LeafscoutError("--folds is for classifiers: train a detector, then evaluate it")
+            raise LeafscoutError(f"{training} is for classifiers: train a detector, then score it")
         with tempfile.TemporaryDirectory() as scratch:
-            predictions = cross_validate(
-                recipe, data, also or (), folds, runs or Path(scratch), cache or Path(scratch)
-            )
+            trial = Trial(recipe, data, also or (), runs or Path(scratch), cache or Path(scratch))
+            predictions = trial.cross_validate(folds) if folds else trial.leave_out(leave_out or ())
         scores = score(predictions)
     else:
         spec = Network(locate_model(model)).spec

@@ -84,6 +84,9 @@ def _decisions(predictions: Sequence[Prediction]) -> Decisions:
             [p for p in predictions if p.role in {"named", "doubtful"}],
             lambda p: p.status is Status.NOT_TOMATO_LEAF,
         ),
+        untaught_diagnosed=_share(
+            [p for p in leaves if not p.taught], lambda p: p.status is Status.DIAGNOSED
+        ),
         others_diagnosed=_share(
             [p for p in predictions if p.role == "other"], lambda p: p.status is Status.DIAGNOSED
         ),
@@ -106,9 +109,9 @@ def _add_class_scores(scores: Scores, leaves: Sequence[Prediction]) -> None:
     scores.macro_f1 = macro_f1(np.ones_like(truth))
     scores.macro_f1_interval = middle_95([macro_f1(w) for w in resampled_weights(leaves)])
     scores.mcc = float(metrics.matthews_corrcoef(truth, guess))
-    scores.unknown_labels = sorted(
-        {p.sample.label for p in leaves if p.sample.label not in p.labels}
-    )
+    scores.unknown_labels = sorted({p.sample.label for p in leaves if not p.taught})
+    if scores.unknown_labels:
+        scores.taught_accuracy = accuracy([p for p in leaves if p.taught])
     matrix = metrics.confusion_matrix(truth, guess)
     table = metrics.precision_recall_fscore_support(
         truth, guess, labels=present, average=None, zero_division=0

@@ -44,6 +44,10 @@ class Prediction:
     def right(self) -> bool:
         return self.label == self.sample.label
 
+    @property
+    def taught(self) -> bool:
+        return self.sample.label in self.labels
+
     def probability(self, label: str) -> float:
         return float(self.probabilities[self.labels.index(label)]) if label in self.labels else 0
 

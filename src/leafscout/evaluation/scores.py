@@ -32,6 +32,7 @@ class Decisions(BaseModel):
     listed_when_unsure: Rate
     leaves_refused: Rate
     others_diagnosed: Rate
+    untaught_diagnosed: Rate
     late_blight_flagged: Rate
     false_late_blight_flags: Rate
 
@@ -66,6 +67,7 @@ class Scores(BaseModel):
     mean_listed_when_unsure: float | None = None
     robustness: dict[str, Rate] = {}
     consistency: dict[str, Rate] = {}
+    taught_accuracy: Rate | None = None
     unknown_labels: list[str] = []
     doubtful: int
     unreadable: list[str]

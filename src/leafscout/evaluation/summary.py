@@ -11,6 +11,7 @@ _DECISIONS = {
     "listed_when_unsure": "truth listed when unsure",
     "leaves_refused": "leaves refused",
     "others_diagnosed": "other photos diagnosed",
+    "untaught_diagnosed": "untaught classes diagnosed",
     "late_blight_flagged": "late blight named or warned of",
     "false_late_blight_flags": "the same, on other leaves",
 }
@@ -23,6 +24,7 @@ def span(interval: Interval | None) -> str:
 def tables(scores: Scores) -> dict[str, Table]:
     """Each table's first row is its header. Tables with nothing to say are left out."""
     header, n = ["value", "95% interval", "n"], str(scores.n)
+    taught = scores.taught_accuracy
     naming = [
         ["accuracy", percent(scores.accuracy), span(scores.accuracy_interval), n],
         ["macro F1", percent(scores.macro_f1), span(scores.macro_f1_interval), n],
@@ -33,6 +35,7 @@ def tables(scores: Scores) -> dict[str, Table]:
         "Overall": [
             ["measure", *header],
             *(naming if scores.n else []),
+            *_rows({"accuracy on taught classes": taught} if taught else {}),
             *_rows({_DECISIONS[name]: rate for name, rate in scores.decisions}),
         ],
         "By source": [
