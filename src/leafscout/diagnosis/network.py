@@ -42,7 +42,7 @@ class Network:
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
-            self._session = _open_session(path)
+            self._session = open_session(os.fspath(path))
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             raise LeafscoutError(f"{path} is not an ONNX model, or is damaged") from error
         self.spec = _read_spec(path, self._session.get_modelmeta().custom_metadata_map)
@@ -55,12 +55,12 @@ class Network:
         return Outputs(**{name: batch[0] for name, batch in zip(self._names, arrays, strict=True)})
 
 
-def _open_session(path: Path) -> onnxruntime.InferenceSession:
+def open_session(model: str | bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
     # Its own fallback would explain itself on stdout, among the results.
-    start = partial(onnxruntime.InferenceSession, os.fspath(path), options, enable_fallback=False)
+    start = partial(onnxruntime.InferenceSession, model, options, enable_fallback=False)
     if _CUDA in onnxruntime.get_available_providers():
         with suppress(Exception):  # The GPU build is also installed on machines with no GPU.
             return start(providers=[(_CUDA, {"use_tf32": 0}), _CPU])

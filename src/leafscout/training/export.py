@@ -1,9 +1,7 @@
 """Turn a run into one calibrated ONNX file, checked against torch."""
 
 import copy
-import logging
 import tempfile
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -33,6 +31,7 @@ from leafscout.training.quantize import (
     use_integer_products,
 )
 from leafscout.training.run import Run
+from leafscout.training.trace import trace
 from leafscout.training.views import View
 
 _CHECKED_PHOTOS = 16
@@ -55,7 +54,7 @@ def export(run: Run, file: Path) -> ModelSpec:
     )
     if isinstance(run.recipe, DetectorRecipe):
         spec = spec.model_copy(update={"detection": DetectionRules(soft_nms=run.recipe.soft_nms)})
-    exact = _trace(network, spec)
+    exact = trace(network, spec.preprocessing)
     # Not every trained network bears integer convolutions.
     for rounding in [network.rounding] + ["halves"] * (network.rounding == "convolutions"):
         graph = _rounded(exact, rounding, network, run)
@@ -74,28 +73,6 @@ def export(run: Run, file: Path) -> ModelSpec:
     write_whole(file, _serialise(graph, spec))
     note(f"Wrote {file}: calibrated on {len(outputs)} photos, within {difference:.2g} of torch")
     return spec
-
-
-def _trace(network: Classifier, spec: ModelSpec) -> onnx.ModelProto:
-    pixels = torch.from_numpy(np.stack([spec.preprocessing.blank()] * 2))
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with torch.no_grad(), warnings.catch_warnings(action="ignore"):
-        program = torch.onnx.export(
-            network,
-            (pixels,),
-            input_names=["pixels"],
-            output_names=list(network(pixels)),
-            dynamic_shapes=({0: "photos"},),
-            verbose=False,
-        )
-    assert program is not None
-    model: onnx.ModelProto = program.model_proto
-    graph = model.graph
-    # These hold stack traces, with this machine's paths.
-    for parts in ([graph], graph.node, graph.value_info, graph.input, graph.output):
-        for part in parts:
-            part.ClearField("metadata_props")
-    return model
 
 
 def _rounded(

@@ -24,6 +24,9 @@ def use_integer_products(model: onnx.ModelProto) -> None:
     normalised = {node.output[0] for node in graph.node if node.op_type == "LayerNormalization"}
     nodes: list[onnx.NodeProto] = []
     for node in graph.node:
+        if node.op_type == "Gelu":  # Nearly twice as quick, and it errs far less than a byte does.
+            node.ClearField("attribute")
+            node.attribute.append(helper.make_attribute("approximate", "tanh"))
         matrix = large.get(node.input[1]) if node.op_type == "MatMul" else None
         if matrix is None:
             nodes.append(node)
