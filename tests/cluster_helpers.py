@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -27,11 +26,6 @@ def guarded(folder, **more):
     (folder / "sitecustomize.py").write_text(GUARD)
     (strays := folder / "strays").touch()
     return os.environ | {"PYTHONPATH": str(folder), "STRAYS": str(strays)} | more
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 def wait_for(condition):

@@ -2,6 +2,7 @@
 
 import io
 import json
+import socket
 
 import numpy as np
 import onnx
@@ -88,3 +89,8 @@ def fixed_model(path, probabilities, subject=(0.97, 0.01, 0.01, 0.01), **options
 def colour_model(path, labels=("red", "green", "blue")):
     """Names the strongest channel."""
     return linear_model(path, labels, {"logits": (np.eye(3) / 50, np.zeros(3))}, tomato=False)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]

@@ -10,8 +10,8 @@ import pytest
 
 pytest.importorskip("distributed")
 
-from cluster_helpers import dask_cluster, free_port, guarded, running, s3_server, wait_for
-from makers import TINTS, colour_model, save, scene
+from cluster_helpers import dask_cluster, guarded, running, s3_server, wait_for
+from makers import TINTS, colour_model, free_port, save, scene
 from pyarrow import parquet
 
 
@@ -99,6 +99,19 @@ def test_no_photo_is_lost_with_a_worker_or_the_scheduler(farm, tmp_path):
             assert whole.startswith(first + job.stdout.read())
             assert job.wait() == 2
             assert job.stderr.read().startswith("Error: lost the scheduler")
+
+
+def test_a_photo_that_kills_workers_is_unreadable_and_stops_no_other(farm, tmp_path):
+    for name in ("a", "deadly", "z"):
+        save(scene(), tmp_path / "plot" / f"{name}.jpg")
+    environment = guarded(tmp_path, DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES="0")
+    with (tmp_path / "sitecustomize.py").open("a") as file:
+        file.write("sys.addaudithook(lambda e, a: e == 'open' and ")
+        file.write("str(a[0]).endswith('deadly.jpg') and os._exit(1))")
+    poisoned = SimpleNamespace(root=farm.root, environment=environment)
+    done = diagnose(poisoned, tmp_path / "plot", "--format", "json", "--cluster", "local")
+    errors = [row["error"] for row in json.loads(done.stdout)]
+    assert errors == [None, "reading it stopped several workers", None]
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])

@@ -151,10 +151,10 @@ def test_the_bilateral_filter_equals_a_pixel_by_pixel_one_and_tends_to_a_blur():
     distance = np.hypot(*(np.indices((9, 9)) - 4))
     plane, round_window = photo[..., 1], distance <= 4
     expected = [bilateral_mean(w, w[4, 4], 3, 30, round_window) for _, w in windows(plane, 9)]
-    assert bilateral(photo)[..., 1].ravel() == pytest.approx(np.array(expected), abs=1)
+    assert bilateral(photo, 9, 3, 30)[..., 1].ravel() == pytest.approx(np.array(expected), abs=1)
     kernel = np.exp(-(distance**2) / 18) * round_window
     blurred = ndimage.convolve(plane * 1.0, kernel / kernel.sum(), mode="mirror")
-    assert bilateral(photo, sigma_range=1e6)[..., 1] == pytest.approx(blurred, abs=1)
+    assert bilateral(photo, 9, 3, 1e6)[..., 1] == pytest.approx(blurred, abs=1)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -1,9 +1,9 @@
-import socket
 import subprocess
 import sys
 
 import numpy as np
 import torch
+from makers import free_port
 from test_training import flags, weights
 
 import leafscout
@@ -13,8 +13,7 @@ def test_two_processes_learn_what_one_does(cli, colours, tmp_path):
     """With no batch norm or random views, two half batches give the gradient of the whole."""
     arguments = ["train", "ldamnet", colours, "--epochs", "2", *flags("ldamnet", augment="none")]
     cli(*arguments, "--out", tmp_path / "one")
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        port = str(server.getsockname()[1])
+    port = str(free_port())
     launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
     launch += ["--master-addr", "127.0.0.1", "--master-port", port, "-m", "leafscout"]
     done = subprocess.run(

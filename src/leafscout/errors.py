@@ -1,3 +1,6 @@
+MISSING = "no such file or folder"
+
+
 class LeafscoutError(Exception):
     """A problem that the user can fix. The message says how."""
 

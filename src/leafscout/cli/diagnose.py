@@ -1,9 +1,7 @@
-import os
-import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, get_args
+from typing import Annotated, Literal, get_args
 
 import typer
 
@@ -12,11 +10,6 @@ from leafscout.diagnosis.embedded import DEFAULT_MODEL
 from leafscout.errors import LeafscoutError
 from leafscout.files import claim_output
 from leafscout.photos.find import S3, find_photos
-from leafscout.progress import track
-
-if TYPE_CHECKING:
-    from leafscout.diagnosis.examination import Examination
-    from leafscout.diagnosis.result import Diagnosis
 
 Format = Literal["table", "json", "jsonl", "csv", "geojson", "parquet"]
 
@@ -75,11 +68,9 @@ def diagnose(
       leafscout diagnose survey/ --report survey.html
       leafscout diagnose s3://farm/survey --cluster tcp://head:8786 --out survey.parquet
     """
+    from leafscout.cli.diagnose_job import Job
     from leafscout.diagnosis.model import load, plant_photos
-    from leafscout.diagnosis.plant import plant_verdict
-    from leafscout.parallel import map_ordered
     from leafscout.reports.formats import find_writer
-    from leafscout.reports.resume import recover_results
 
     suffix = out.suffix.lower().removeprefix(".") if out else ""
     kind = output_format or (suffix if suffix in get_args(Format) else "table")
@@ -102,55 +93,23 @@ def diagnose(
         raise LeafscoutError("--report and --out name the same file")
     if report:
         claim_output(report, overwrite=overwrite)
-    loaded, by_leaf = load(model, finder), leaves or bool(annotate or finder or report)
+    loaded = load(model, finder)
     if annotate:
-        from leafscout.reports.annotate import claim_folder, write_annotated
+        from leafscout.reports.annotate import claim_folder
 
         claim_folder(annotate, paths)
-    done, unreadable = recover_results(out) if out and resume else (set(), 0)
-    scouting = None
-    if report:
-        from leafscout.reports.scouting.report import ScoutingReport
-
-        scouting = ScoutingReport(loaded.spec, earlier=out if done else None)
-
-    def waiting() -> Iterator[str]:
-        return (path for path in find(paths) if not done or os.path.abspath(path) not in done)
-
-    def examine(path: str) -> Examination:
-        examined = loaded.examine(path, leaves=by_leaf)
-        if annotate and not examined.diagnosis.error:
-            write_annotated(examined, loaded.evidence(path), annotate)
-        return examined
-
-    def counted(result: Diagnosis) -> Diagnosis:
-        nonlocal unreadable
-        unreadable += result.error is not None
-        if scouting:
-            scouting.add(result)
-        return result
-
-    with ExitStack() as stack:
-        results: Iterable[Diagnosis]
-        if cluster:
-            from leafscout.cluster.dispatch import connect
-
-            workers = stack.enter_context(connect(cluster, model, finder, leaves=by_leaf))
-            results = map(counted, workers.diagnose(waiting()))
-        elif same_plant:
-            examined = list(map_ordered(examine, waiting()))
-            for photo in examined:
-                counted(photo.diagnosis)
-            results = [plant_verdict(examined, loaded.spec)]
-        else:
-            results = (counted(photo.diagnosis) for photo in map_ordered(examine, waiting()))
-        # Rows that arrive on the screen are their own progress.
-        if sys.stderr.isatty() and (out or not sys.stdout.isatty()) and not same_plant:
-            results = track(results, "Diagnosing", sum(1 for _ in waiting()))
-        write(results)
-    if report and scouting:
-        scouting.write(report)
-    raise typer.Exit(1 if unreadable else 0)
+    job = Job(
+        photos=partial(find, paths),
+        model=loaded,
+        leaves=leaves or bool(annotate or finder or report),
+        same_plant=same_plant,
+        annotate=annotate,
+        cluster=cluster,
+        out=out,
+        resume=resume,
+        report=report,
+    )
+    raise typer.Exit(1 if job.run(write) else 0)
 
 
 def _finder_of_photos(cluster: str | None) -> Callable[[list[str]], Iterator[str]]:

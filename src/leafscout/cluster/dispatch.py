@@ -13,8 +13,8 @@ from distributed.client import ClosedClientError
 from distributed.comm.core import CommClosedError
 
 from leafscout.cluster.worker import SentModel, diagnose_share
-from leafscout.diagnosis.embedded import locate_model
-from leafscout.diagnosis.result import Diagnosis, Status
+from leafscout.diagnosis.model import Model
+from leafscout.diagnosis.result import Diagnosis
 from leafscout.errors import LeafscoutError
 from leafscout.parallel import core_count
 from leafscout.photos.find import S3
@@ -58,17 +58,16 @@ class Workers:
                 for path in share:
                     yield from self._gather((path,), self._submit((path,)))
                 return
-            cause = "reading it stopped several workers"
-            results = [Diagnosis(path=None, status=Status.UNREADABLE, error=cause)]
+            results = [Diagnosis.unreadable("reading it stopped several workers")]
         for path, result in zip(share, results, strict=True):
             yield result.model_copy(update={"path": path})
 
 
 @contextmanager
-def connect(address: str, model: str, finder: str | None, *, leaves: bool) -> Iterator[Workers]:
+def connect(address: str, model: Model, *, leaves: bool) -> Iterator[Workers]:
     for name in ("distributed", "distributed.client"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    plugin = SentModel(locate_model(model), locate_model(finder) if finder else None)
+    plugin = SentModel(model)
     with ExitStack() as stack:
         target = stack.enter_context(_local_cluster()) if address.lower() == "local" else address
         try:

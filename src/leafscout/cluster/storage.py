@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import fsspec
 
-from leafscout.errors import LeafscoutError, UnreadablePhotoError
+from leafscout.errors import MISSING, LeafscoutError, UnreadablePhotoError
 from leafscout.photos.find import PHOTO_SUFFIXES, S3, find_photos, is_clutter
 
 # An object is read whole. A 250-megapixel photo is far smaller, unless it is uncompressed.
@@ -31,7 +31,7 @@ def fetch(address: str) -> bytes:
                     raise UnreadablePhotoError("larger than the limit of 1 GB for a file in S3")
                 return bytes(file.read())
         except FileNotFoundError:
-            raise UnreadablePhotoError("no such file or folder") from None
+            raise UnreadablePhotoError(MISSING) from None
 
 
 def _walk(folder: str) -> Iterator[str]:

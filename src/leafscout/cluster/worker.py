@@ -10,17 +10,17 @@ from distributed import Worker, WorkerPlugin, get_worker
 
 from leafscout.cluster.storage import fetch
 from leafscout.diagnosis.model import Model
-from leafscout.diagnosis.result import Diagnosis, Status
-from leafscout.errors import LeafscoutError, UnreadablePhotoError
+from leafscout.diagnosis.result import Diagnosis
+from leafscout.errors import MISSING, LeafscoutError, UnreadablePhotoError
 from leafscout.photos.find import S3
 
 
 class SentModel(WorkerPlugin):
     """The scheduler hands this to each worker, late ones too, so all run the very same files."""
 
-    def __init__(self, model: Path, finder: Path | None) -> None:
+    def __init__(self, model: Model) -> None:
         self.name = f"leafscout-{uuid.uuid4().hex}"
-        self._contents = [file.read_bytes() for file in (model, finder) if file]
+        self._contents = [file.read_bytes() for file in (model.path, model.finder_path) if file]
 
     def setup(self, worker: Worker) -> None:
         with tempfile.TemporaryDirectory() as folder:
@@ -40,9 +40,9 @@ def diagnose_share(plugin: str, places: Sequence[str | None], leaves: bool) -> l
 def _diagnose(model: Model, place: str | None, leaves: bool) -> Diagnosis:
     try:
         if place is None:
-            raise UnreadablePhotoError("no such file or folder")
+            raise UnreadablePhotoError(MISSING)
         if not place.startswith(S3) and not os.path.exists(place):
             raise LeafscoutError(f"a worker cannot see {place}: use a shared folder or S3")
         return model.diagnose(fetch(place) if place.startswith(S3) else place, leaves=leaves)
     except UnreadablePhotoError as error:
-        return Diagnosis(path=None, status=Status.UNREADABLE, error=str(error))
+        return Diagnosis.unreadable(str(error))

@@ -38,7 +38,8 @@ class Model:
             raise LeafscoutError(
                 f"{os.fspath(model)} finds leaves but names no condition: give it as --finder"
             )
-        self._finder = load_finder(locate_model(finder)) if finder else None
+        self.finder_path = locate_model(finder) if finder else None
+        self._finder = load_finder(self.finder_path) if self.finder_path else None
 
     @property
     def finder(self) -> Finder:
@@ -85,7 +86,7 @@ class Model:
                 return whole
             image = read_photo(source, by_leaf.DETAIL_SIDE).image
         except UnreadablePhotoError as error:
-            return Examination(Diagnosis(path=path, status=Status.UNREADABLE, error=str(error)))
+            return Examination(Diagnosis.unreadable(str(error), path))
         boxes = by_leaf.choose_leaves(*self.find_leaves(image, whole))
         named = (self.name_leaf(image, box, whole) for box in boxes)
         found = [by_leaf.measure(leaf, self._network, self.finder, image, whole) for leaf in named]

@@ -57,6 +57,10 @@ class Diagnosis(BaseModel, frozen=True):
     advice: Advice | None = None
     photos: tuple[Diagnosis, ...] = ()  # Not `Self`, which FastAPI cannot describe.
 
+    @classmethod
+    def unreadable(cls, cause: str, path: str | None = None) -> Self:
+        return cls(path=path, status=Status.UNREADABLE, error=cause)
+
     @computed_field  # type: ignore[prop-decorator]
     @property
     def severity_class(self) -> int | None:

@@ -8,7 +8,7 @@ _SMALLEST_LEAF = 0.05
 
 
 def bilateral(
-    image: NDArray[np.uint8], window: int = 9, sigma_space: float = 3, sigma_range: float = 30
+    image: NDArray[np.uint8], window: int, sigma_space: float, sigma_range: float
 ) -> NDArray[np.uint8]:
     """Each channel of (H, W, channels) alone, in a round window."""
     planes = [cv2.bilateralFilter(p, window, sigma_range, sigma_space) for p in cv2.split(image)]

@@ -13,7 +13,7 @@ import pillow_heif
 from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 
-from leafscout.errors import UnreadablePhotoError
+from leafscout.errors import MISSING, UnreadablePhotoError
 from leafscout.photos.colour import to_eight_bits, to_srgb
 from leafscout.photos.exif import Capture, read_capture, read_orientation
 
@@ -149,7 +149,7 @@ def _from_array(array: NDArray[Any]) -> Image.Image:
 def _cause(error: Exception) -> str:
     match error:
         case FileNotFoundError():
-            return "no such file or folder"
+            return MISSING
         case OSError(strerror=str(reason)):
             return f"cannot be read: {reason.lower()}"
         case Image.DecompressionBombError() | Image.DecompressionBombWarning():

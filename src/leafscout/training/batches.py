@@ -71,13 +71,12 @@ def load_batches(
     reader: ExampleReader, batches: EpochSampler | Sequence[Sequence[Example]]
 ) -> DataLoader[Tensors]:
     # Workers pay only while a GPU does the arithmetic.
-    workers = (
-        min(core_count() // team.on_this_machine() - 1, 16) if torch.cuda.is_available() else 0
-    )
+    spare_cores = max(core_count() // team.on_this_machine() - 1, 0)
+    workers = min(spare_cores, 16) if torch.cuda.is_available() else 0
     return DataLoader(
         reader,
         batch_sampler=batches,  # type: ignore[arg-type]
-        num_workers=max(workers, 0),
+        num_workers=workers,
         pin_memory=workers > 0,
         generator=torch.Generator(),  # Else each pass would draw from dropout's stream.
     )

@@ -32,7 +32,7 @@ class _Code:
     step: float
     zero: int
     shares: Tensor
-    offsets: Tensor | float = 0
+    offsets: Tensor
 
 
 def use_integer_convolutions(
@@ -162,7 +162,7 @@ def _choose_codes(
         shares = (peaks / peaks.max()).nan_to_num(1).clamp(min=0.01) ** _EVENNESS
         low, high = float((lows[name] / shares).min()), float((highs[name] / shares).max())
         step = (high - low) / 255 or 1
-        codes[name] = _Code(step, round(-low / step), shares)
+        codes[name] = _Code(step, round(-low / step), shares, torch.zeros_like(shares))
     return codes
 
 
@@ -178,7 +178,7 @@ def _round(
     shares = nn.functional.pad(by_column(source.shares), (0, 1), value=1)
     rows = torch.cat([filters.flatten(1), bias[:, None]], 1).double()
     rows = (rows / out.shares[:, None]).view(groups, -1, rows.shape[1])
-    shift = (rows[..., :-1] * by_column(source.offsets + 0 * source.shares)).sum(2)
+    shift = (rows[..., :-1] * by_column(source.offsets)).sum(2)
     rows, moments = rows * shares, moments.double() / shares / shares.mT
     scales = rows[..., :-1].abs().amax(2).clamp(min=1e-6) / STEPS
     diagonal = moments.diagonal(dim1=1, dim2=2)

@@ -36,6 +36,10 @@ def size() -> int:
     return distributed.get_world_size() if distributed.is_initialized() else 1
 
 
+def _rank() -> int:
+    return distributed.get_rank() if distributed.is_initialized() else 0
+
+
 def on_this_machine() -> int:
     return int(os.environ["LOCAL_WORLD_SIZE"]) if distributed.is_initialized() else 1
 
@@ -46,12 +50,12 @@ def local_rank() -> int:
 
 def leads() -> bool:
     """Only the leader writes to the run's folder."""
-    return not own_share().start
+    return _rank() == 0
 
 
 def own_share() -> slice:
     """Of each batch, so that a batch's size means the same for any number of processes."""
-    return slice(distributed.get_rank() if distributed.is_initialized() else 0, None, size())
+    return slice(_rank(), None, size())
 
 
 def meet() -> None:
