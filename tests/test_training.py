@@ -128,6 +128,15 @@ def test_a_version_1_adclr_run_keeps_the_filters_that_it_learnt_with(tmp_path):
     assert as_exported.filters[1].channel == "saturation"
 
 
+@pytest.mark.parametrize("name", ["field", "fast"])
+def test_a_version_2_run_keeps_the_use_of_lab_photos_that_it_began_with(tmp_path, name):
+    task = {"labels": ["a", "b"], "tomato": False}
+    stored = {"format_version": 2, "recipe": {"name": name}, "task": task, "samples": []}
+    (tmp_path / "run.json").write_text(json.dumps(stored))
+    settings = Run.open(tmp_path).recipe.model_dump()
+    assert (settings["pasted"], settings["lab_share"], settings.get("look_shift", 0)) == (0, 1, 0)
+
+
 def test_a_time_limit_ends_a_run_for_good(colours, tmp_path):
     recipe, samples = tiny("ldamnet", epochs=50, minutes=1e-6), training_samples([colours])
     assert [train(recipe, samples, tmp_path).epochs_done() for _ in range(2)] == [1, 1]

@@ -53,6 +53,10 @@ class Recipe(BaseModel, frozen=True, extra="forbid"):
     augment: Augmentations | None = None
     # Scales `views` for the data folders of these names.
     source_weights: dict[str, PositiveFloat] = {}
+    # The share of lab views whose leaf is pasted on the data's photos of other, healthy plants.
+    pasted: float = Field(default=0, ge=0, le=1)
+    # Where there are field leaves too, the share of lab leaves that an epoch sees. They take turns.
+    lab_share: float = Field(default=1, gt=0, le=1)
     # Use only these classes, and at most so many training photos of each.
     classes: Annotated[tuple[str, ...], Commas] = ()
     per_class: PositiveInt | dict[str, PositiveInt] | None = None

@@ -1,11 +1,13 @@
 """Which views of which photos make up an epoch, and what each must teach."""
 
 import math
+import random
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from leafscout.datasets.known import source_facts
-from leafscout.datasets.labels import about_tomatoes
+from leafscout.datasets.labels import about_tomatoes, shows_other_plant
 from leafscout.datasets.sample import Sample
 from leafscout.datasets.truth import has_doubtful_name, subject_of
 from leafscout.diagnosis.spec import Subject
@@ -28,6 +30,7 @@ class Example:
     subject: Subject
     # For each of the task's labels, whether it may be the true one.
     allowed: tuple[bool, ...]
+    lab: bool = False
 
 
 def find_task(samples: Sequence[Sample], recipe: Recipe) -> Task:
@@ -50,8 +53,9 @@ def plain_examples(samples: Iterable[Sample], recipe: Recipe, task: Task) -> lis
 
 
 def epoch_examples(
-    samples: Iterable[Sample], recipe: Recipe, task: Task, epoch: int
+    samples: Sequence[Sample], recipe: Recipe, task: Task, epoch: int
 ) -> Iterator[Example]:
+    scenes = sorted(filter(_is_scenery, samples), key=lambda sample: sample.digest)
     for sample in samples:
         if recipe.views:
             numbers = range(math.ceil(recipe.views * recipe.source_weights.get(sample.source, 1)))
@@ -59,9 +63,40 @@ def epoch_examples(
             first = recipe.seed * 10**6 + epoch + 1
             numbers = range(first, first + 1)
         examples = [_example(sample, number, recipe, task) for number in numbers]
+        if scenes and examples[0].lab and examples[0].subject is Subject.LEAF:
+            examples = [_maybe_pasted(example, scenes, recipe.pasted) for example in examples]
         yield from examples
         if recipe.refusal and examples[0].subject is Subject.LEAF:
             yield from _made_up(sample, numbers[::_VIEWS_A_MADE_UP_ONE], task)
+
+
+def in_turn(examples: list[Example], share: float, epoch: int) -> list[Example]:
+    """Lab leaves are so many and so easy that, all seen each epoch, they would set the priors."""
+    if not any(example.subject is Subject.LEAF and not example.lab for example in examples):
+        return examples
+    return [
+        example
+        for example in examples
+        if not (example.lab and example.subject is Subject.LEAF)
+        or (zlib.crc32(example.view.key.encode()) / 2**32 + epoch * share) % 1 < share
+    ]
+
+
+def _is_scenery(sample: Sample) -> bool:
+    """Outdoor foliage of another plant, with no lesion to contradict a pasted leaf's label."""
+    sound = sample.label.endswith("healthy") or shows_other_plant(sample.label, tomato=False)
+    outdoors = not source_facts(sample.source).lab
+    return sound and outdoors and shows_other_plant(sample.label, tomato=True)
+
+
+def _maybe_pasted(example: Example, scenes: Sequence[Sample], share: float) -> Example:
+    view = example.view
+    chance = random.Random(view.key)
+    if chance.random() >= share:
+        return example
+    scene = chance.choice(scenes)
+    behind = View(scene.path, scene.digest)
+    return replace(example, view=replace(view, kind="pasted", behind=behind))
 
 
 def _made_up(sample: Sample, numbers: range, task: Task) -> Iterator[Example]:
@@ -76,4 +111,5 @@ def _example(sample: Sample, number: int, recipe: Recipe, task: Task) -> Example
     name = sample.label if subject is Subject.LEAF else recipe.relatives.get(sample.label)
     doubtful = has_doubtful_name(sample)
     allowed = tuple(label != "healthy" if doubtful else label == name for label in task.labels)
-    return Example(View(sample.path, sample.digest, number), subject, allowed)
+    view = View(sample.path, sample.digest, number)
+    return Example(view, subject, allowed, source_facts(sample.source).lab)

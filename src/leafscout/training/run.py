@@ -18,11 +18,18 @@ from leafscout.methods.classifier import Classifier
 from leafscout.methods.recipe import Recipe, Task
 from leafscout.methods.registry import find_recipe
 
-RUN_FORMAT_VERSION = 2
+RUN_FORMAT_VERSION = 3
 SETTINGS = "run.json"
-# By recipe: what a version 1 run had, where it could not yet name the setting.
-_UNNAMED_IN_VERSION_1 = {
-    "adclr": {"filter_window": 9, "sigma_space": 3, "sigma_range": 30, "otsu_channel": "saturation"}
+# By recipe: what an older run had, where its version could not yet name the setting.
+_ONCE_UNNAMED: dict[str, dict[str, object]] = {
+    "adclr": {
+        "filter_window": 9,
+        "sigma_space": 3,
+        "sigma_range": 30,
+        "otsu_channel": "saturation",
+    },
+    "field": {"pasted": 0, "lab_share": 1, "look_shift": 0},
+    "fast": {"pasted": 0, "lab_share": 1},
 }
 
 
@@ -40,7 +47,7 @@ class Run:
             if stored["format_version"] > RUN_FORMAT_VERSION:
                 raise LeafscoutError(f"{folder} was made by a newer leafscout: upgrade to use it")
             name = stored["recipe"]["name"]
-            recipe = find_recipe(name, _UNNAMED_IN_VERSION_1.get(name, {}) | stored["recipe"])
+            recipe = find_recipe(name, _ONCE_UNNAMED.get(name, {}) | stored["recipe"])
             samples = tuple(map(sample_from_json, stored["samples"]))
             return cls(folder, recipe, Task(**stored["task"]), samples)
         except FileNotFoundError, NotADirectoryError:

@@ -19,7 +19,7 @@ from leafscout.progress import note
 from leafscout.training import team
 from leafscout.training.batches import open_reader
 from leafscout.training.detection.fit import detection_task, fit_detector
-from leafscout.training.examples import Example, epoch_examples, find_task
+from leafscout.training.examples import Example, epoch_examples, find_task, in_turn
 from leafscout.training.hardware import keep_freed_memory
 from leafscout.training.loop import fit, validation_examples
 from leafscout.training.run import SETTINGS, Run
@@ -79,10 +79,12 @@ def train(
         fit_detector(run, detector, network)
         return run
 
-    def plan(epoch: int) -> list[Example]:
-        return list(epoch_examples(photos, recipe, run.task, epoch))
+    root, examples = cache or folder / ".cache", list(epoch_examples(photos, recipe, run.task, 0))
 
-    root, examples = cache or folder / ".cache", plan(0)
+    def plan(epoch: int) -> list[Example]:
+        fresh = examples if recipe.views else list(epoch_examples(photos, recipe, run.task, epoch))
+        return in_turn(fresh, recipe.lab_share, epoch)
+
     reader = open_reader(network, recipe.preprocessing, examples + validation_examples(run), root)
     if recipe.teacher:
         reader.lessons = ask_teacher(Path(recipe.teacher), run.task, examples, root)

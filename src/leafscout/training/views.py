@@ -8,10 +8,11 @@ import numpy as np
 from PIL import Image, ImageEnhance, ImageFilter
 
 from leafscout.diagnosis.preprocess import Pixels, Preprocessing
+from leafscout.filters.segment import cut_out_leaf
 from leafscout.photos.decode import read_photo
 from leafscout.training.scenes import leafless, rough_ground
 
-type Kind = Literal["crop", "spoiled", "far", "leafless"]
+type Kind = Literal["crop", "spoiled", "far", "leafless", "pasted"]
 
 # Part of each cache key: raise it whenever a view's pixels change.
 _VERSION = 1
@@ -23,17 +24,20 @@ class View:
     """Number 0 is the photo as `diagnose` sees it.
 
     A `spoiled` view is too dark or blurred to diagnose, and a `far` one shows the plant from too
-    far away. A `leafless` one takes only a seed from the photo.
+    far away. A `leafless` one takes only a seed from the photo. A `pasted` one shows a lab
+    photo's leaf before the photo `behind`.
     """
 
     path: str
     digest: str
     number: int = 0
     kind: Kind = "crop"
+    behind: View | None = None
 
     @property
     def key(self) -> str:
-        return f"{self.digest}-{_VERSION}-{self.kind}{self.number}"
+        own = f"{self.digest}-{_VERSION}-{self.kind}{self.number}"
+        return f"{own}-{self.behind.digest[:8]}" if self.behind else own
 
     def pixels(self, preprocessing: Preprocessing) -> Pixels:
         if not self.number and self.kind == "crop":
@@ -44,7 +48,11 @@ class View:
             image = leafless(size, rng)
         else:
             image = read_photo(self.path, min_side=size * 3 // 2).image
-            image = (_from_afar if self.kind == "far" else _crop)(image, size, rng)
+            if self.behind:
+                scene = _crop(read_photo(self.behind.path, min_side=size).image, size, rng)
+                image = _paste(image, scene, rng)
+            else:
+                image = (_from_afar if self.kind == "far" else _crop)(image, size, rng)
         if self.kind == "spoiled":
             image = _spoil(image, rng)
         return preprocessing.pixels(_degrade(_relight(image, rng), rng))
@@ -86,6 +94,19 @@ def _spoil(image: Image.Image, rng: np.random.Generator) -> Image.Image:
     if rng.random() < 0.3:
         return ImageEnhance.Brightness(image).enhance(rng.uniform(0.05, 0.25))
     return image.filter(ImageFilter.GaussianBlur(image.width * rng.uniform(0.015, 0.05)))
+
+
+def _paste(photo: Image.Image, scene: Image.Image, rng: np.random.Generator) -> Image.Image:
+    """The leaf is cut from its plain background, and laid at any angle on a softened scene."""
+    side = round(scene.width * rng.uniform(0.7, 1.25))
+    leaf = photo.resize((side, side), Image.Resampling.BICUBIC)
+    mask = Image.fromarray(cut_out_leaf(np.asarray(leaf), "yellowness").any(2)).convert("L")
+    leaf.putalpha(mask.filter(ImageFilter.MinFilter(3)).filter(ImageFilter.BoxBlur(1)))
+    leaf = leaf.rotate(rng.uniform(0, 360), Image.Resampling.BICUBIC)
+    scene = scene.filter(ImageFilter.GaussianBlur(scene.width * rng.uniform(0, 0.013)))
+    left, top = ((scene.width - side) / 2 + scene.width * rng.uniform(-0.1, 0.1, 2)).astype(int)
+    scene.paste(leaf, (int(left), int(top)), leaf)
+    return scene
 
 
 def _from_afar(image: Image.Image, size: int, rng: np.random.Generator) -> Image.Image:

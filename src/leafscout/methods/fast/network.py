@@ -28,8 +28,10 @@ class FastNetwork(BaselineNetwork):
     def loss(self, batch: Tensors) -> Tensor:
         for module in self.frozen:
             module.eval()
-        # The views are fixed, so that the teacher answers once. Mirroring them costs nothing.
+        # The views are fixed, so that the teacher answers once. Turning them costs nothing.
         inputs = batch["inputs"].flip([axis for axis in (2, 3) if torch.rand(()) < 0.5])
+        if torch.rand(()) < 0.5:
+            inputs = inputs.mT.contiguous(memory_format=torch.channels_last)
         outputs = self.classify(inputs)
         loss = self.label_loss(outputs, batch)
         if "teacher_embedding" in batch:

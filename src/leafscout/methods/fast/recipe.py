@@ -1,20 +1,17 @@
 from typing import TYPE_CHECKING
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field
 
-from leafscout.methods.field.recipe import RELATIVES, SOURCE_WEIGHTS
-from leafscout.methods.recipe import Recipe, Task
+from leafscout.methods.field.recipe import FieldworkRecipe
+from leafscout.methods.recipe import Task
 
 if TYPE_CHECKING:
     from leafscout.methods.classifier import Classifier
 
 
-class FastRecipe(Recipe, frozen=True):
+class FastRecipe(FieldworkRecipe, frozen=True):
     """MobileNetV4-S for bulk work. With --set teacher=RUN it learns from a `field` run."""
 
-    source_weights: dict[str, PositiveFloat] = SOURCE_WEIGHTS
-    refusal: bool = True
-    relatives: dict[str, str] = RELATIVES
     backbone: str = "mobilenetv4_conv_small.e2400_r224_in1k"
     # The first blocks cost the most to train, and have the least to learn.
     frozen_blocks: int = Field(default=2, ge=0)

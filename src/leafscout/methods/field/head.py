@@ -18,8 +18,9 @@ class TokenHead(nn.Module):
     mean: Tensor
     scale: Tensor
 
-    def __init__(self, width: int, hidden: int, labels: int) -> None:
+    def __init__(self, width: int, hidden: int, labels: int, look_shift: float) -> None:
         super().__init__()
+        self.look_shift = look_shift
         self.register_buffer("mean", torch.zeros(width))
         self.register_buffer("scale", torch.ones(width))
         self.detect = nn.Sequential(nn.Linear(width, hidden), nn.ReLU())
@@ -30,14 +31,17 @@ class TokenHead(nn.Module):
         self.subject = nn.Linear(2 * hidden, len(Subject))
 
     def forward(self, tokens: Tensor) -> Tensors:
-        scale = self.scale
+        mean, scale = self.mean, self.scale
         if self.training:
             # With so few photos, a head that saw all tokens and channels would learn them by heart.
             count = tokens.shape[1]
             kept = torch.randperm(count, device=tokens.device)[: math.ceil(count * _TOKENS_KEPT)]
             tokens = tokens.index_select(1, kept)
             scale = nn.functional.dropout(scale.expand(len(tokens), 1, -1), _CHANNELS_DROPPED)
-        found = self.detect((tokens - self.mean).mul_(scale))
+            looks = tokens.mean(1, keepdim=True, dtype=mean.dtype)
+            shifts = self.look_shift * torch.rand_like(looks[..., :1])
+            mean = mean + shifts * (looks - looks.roll(1, 0))
+        found = self.detect((tokens - mean).mul_(scale))
         attention, peaks = self.attend(found).softmax(1), found.max(1).values
         pooled = self.drop(self.even(torch.cat([(attention.mT @ found)[:, 0], peaks], 1)))
         outputs = {"logits": self.label(pooled), "subject_logits": self.subject(pooled)}

@@ -32,7 +32,7 @@ class FieldNetwork(Classifier):
         if self.backbone_rate:
             backbones.thaw()
         self.heads = nn.ModuleList(
-            TokenHead(w, recipe.hidden, len(task.labels)) for w in self.widths
+            TokenHead(w, recipe.hidden, len(task.labels), recipe.look_shift) for w in self.widths
         )
         # Summaries of the latest training leaves: a photo far from them all is something else.
         self.register_buffer("prototypes", torch.zeros(_PROTOTYPES, self.widths[1]))

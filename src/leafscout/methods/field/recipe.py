@@ -13,10 +13,12 @@ SOURCE_WEIGHTS = {
     "tomato-ebola": 6 / 16,
     "everyday": 6 / 16,
     "tom2024": 6 / 16,
-    "sylhet": 3 / 16,
-    "plantdoc-other": 3 / 16,
-    "plantvillage": 4 / 16,
+    "other-crops": 4 / 16,
+    "sylhet": 2 / 16,
+    "plantdoc-other": 2 / 16,
     "other-lab": 2 / 16,
+    "ccmt": 2 / 16,
+    "plantvillage": 1 / 16,
 }
 RELATIVES = {
     "potato_early_blight": "early_blight",
@@ -30,19 +32,28 @@ RELATIVES = {
 }
 
 
-class FieldRecipe(Recipe, frozen=True):
+class FieldworkRecipe(Recipe, frozen=True):
+    """How `field` and `fast` both use their data."""
+
+    source_weights: dict[str, PositiveFloat] = SOURCE_WEIGHTS
+    pasted: float = Field(default=0.3, ge=0, le=1)
+    lab_share: float = Field(default=0.4, gt=0, le=1)
+    refusal: bool = True
+    relatives: dict[str, str] = RELATIVES
+
+
+class FieldRecipe(FieldworkRecipe, frozen=True):
     """Small heads on two backbones: the most accurate, and quick to train."""
 
     epochs: int = Field(default=6, ge=1)
     learning_rate: PositiveFloat = 2e-3
     views: int = Field(default=4, ge=1)
-    source_weights: dict[str, PositiveFloat] = SOURCE_WEIGHTS
-    refusal: bool = True
-    relatives: dict[str, str] = RELATIVES
     # A timm ConvNeXt and a timm vision transformer.
     convnet: str = "convnext_tiny.fb_in22k"
     transformer: str = "vit_small_patch14_dinov2.lvd142m"
     hidden: int = Field(default=256, ge=1)
+    # How far a photo's mean token may move towards another's, so that a source's look tells less.
+    look_shift: float = Field(default=0.5, ge=0, le=1)
     # Above 0, the backbones learn too, which needs a GPU: the rate of the transformer's last block.
     backbone_learning_rate: float = Field(default=0, ge=0)
 
