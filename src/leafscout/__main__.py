@@ -1,3 +1,3 @@
-from leafscout.cli import main
+from leafscout.cli import program
 
-main()
+program()

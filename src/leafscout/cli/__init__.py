@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so `--help` is instant."""
 
+import gc
 import os
 import signal
 import sys
@@ -80,6 +81,15 @@ def _root(
 
     Start with: leafscout diagnose PHOTO
     """
+
+
+def program() -> None:
+    """`main` in a process of its own, where most objects come from imports and live to its end."""
+    gc.set_threshold(50_000)
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
@@ -12,6 +13,7 @@ from leafscout.files import claim_output
 from leafscout.photos.find import S3, find_photos
 
 Format = Literal["table", "json", "jsonl", "csv", "geojson", "parquet"]
+_THREADS_A_LONE_PHOTO = 4
 
 
 def diagnose(
@@ -69,7 +71,8 @@ def diagnose(
       leafscout diagnose s3://farm/survey --cluster tcp://head:8786 --out survey.parquet
     """
     from leafscout.cli.diagnose_job import Job
-    from leafscout.diagnosis.model import load, plant_photos
+    from leafscout.diagnosis.model import Model, plant_photos
+    from leafscout.parallel import core_count
     from leafscout.reports.formats import find_writer
 
     suffix = out.suffix.lower().removeprefix(".") if out else ""
@@ -83,7 +86,7 @@ def diagnose(
     if any(path.startswith(S3) for path in paths) and (report or not cluster):
         raise LeafscoutError("photos in S3 need --cluster, which may be local, and no --report")
     write, find = find_writer(kind, out, append=resume), _finder_of_photos(cluster)
-    if next(find(paths), None) is None:
+    if not (first_two := list(islice(find(paths), 2))):
         raise LeafscoutError(f"no photos in {', '.join(paths)}")
     if same_plant:
         plant_photos(paths)
@@ -93,7 +96,8 @@ def diagnose(
         raise LeafscoutError("--report and --out name the same file")
     if report:
         claim_output(report, overwrite=overwrite)
-    loaded = load(model, finder)
+    threads = min(core_count(), _THREADS_A_LONE_PHOTO) if len(first_two) == 1 else 1
+    loaded = Model(model, finder, threads=threads)
     if annotate:
         from leafscout.reports.annotate import claim_folder
 

@@ -28,11 +28,16 @@ type ModelName = str | os.PathLike[str]
 
 
 class Model:
-    """A loaded model. One instance can serve many threads."""
+    """A loaded model. One instance can serve many threads.
 
-    def __init__(self, model: ModelName = DEFAULT_MODEL, finder: ModelName | None = None) -> None:
+    More `threads` for each photo answer a lone one sooner, and many more slowly.
+    """
+
+    def __init__(
+        self, model: ModelName = DEFAULT_MODEL, finder: ModelName | None = None, *, threads: int = 1
+    ) -> None:
         self.path = locate_model(model)
-        self._network = Network(self.path)
+        self._network = Network(self.path, threads)
         self.spec = self._network.spec
         if len(self.spec.labels) < 2:
             raise LeafscoutError(

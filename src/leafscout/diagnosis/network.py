@@ -37,12 +37,12 @@ class Outputs:
 
 
 class Network:
-    """Safe to call from many threads. Each call uses one core: photos, not layers, share cores."""
+    """Safe to call from many threads. By default photos, not layers, share the cores."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, threads: int = 1) -> None:
         self.path = path
         try:
-            self._session = open_session(os.fspath(path))
+            self._session = open_session(os.fspath(path), threads)
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             raise LeafscoutError(f"{path} is not an ONNX model, or is damaged") from error
         self.spec = _read_spec(path, self._session.get_modelmeta().custom_metadata_map)
@@ -55,9 +55,9 @@ class Network:
         return Outputs(**{name: batch[0] for name, batch in zip(self._names, arrays, strict=True)})
 
 
-def open_session(model: str | bytes) -> onnxruntime.InferenceSession:
+def open_session(model: str | bytes, threads: int = 1) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
     options.log_severity_level = 4
     # Its own fallback would explain itself on stdout, among the results.
     start = partial(onnxruntime.InferenceSession, model, options, enable_fallback=False)
