@@ -89,7 +89,9 @@ def program() -> None:
     try:
         main()
     finally:
-        gc.freeze()
+        # Spares the last collection. The onnx package would report what stays as leaks.
+        if "onnx" not in sys.modules:
+            gc.freeze()
 
 
 def main() -> None:
