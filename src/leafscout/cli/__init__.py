@@ -89,8 +89,8 @@ def program() -> None:
     try:
         main()
     finally:
-        # Spares the last collection. The onnx package would report what stays as leaks.
-        if "onnx" not in sys.modules:
+        # Spares the last collection. The training libraries would report what stays as leaks.
+        if "torch" not in sys.modules:
             gc.freeze()
 
 
