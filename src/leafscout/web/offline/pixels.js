@@ -2,6 +2,9 @@
 // differs from phone to phone, and by enough to change an answer.
 // An image here is { data, width, height, channels }, with one byte a channel.
 
+// Pillow's fixed point. With exact weights a few pixels round otherwise, which 8-bit models notice.
+const WEIGHT_ONE = 2 ** 22;
+
 /** The whole factor by which photos/decode.py shrinks a photo as it decodes it. */
 export function reductionFactor(shorterSide, size, isJpeg) {
   const draft = (isJpeg && [8, 4, 2].find((scale) => scale * size <= shorterSide)) || 1;
@@ -63,16 +66,17 @@ function resizeRowsAndTranspose({ data, width, height, channels }, side) {
     const centre = (x + 0.5) * scale;
     const first = Math.max(Math.trunc(centre - 2 * spread + 0.5), 0);
     const end = Math.min(Math.trunc(centre + 2 * spread + 0.5), width);
-    const weights = Float64Array.from({ length: end - first }, (_, i) =>
+    const exact = Float64Array.from({ length: end - first }, (_, i) =>
       cubic((first + i + 0.5 - centre) / spread),
     );
-    const total = weights.reduce((sum, weight) => sum + weight);
+    const total = exact.reduce((sum, weight) => sum + weight);
+    const weights = exact.map((weight) => Math.round((weight / total) * WEIGHT_ONE));
     for (let y = 0; y < height; y++) {
       for (let channel = 0; channel < channels; channel++) {
         const start = (y * width + first) * channels + channel;
         let sum = 0;
         for (let i = 0; i < weights.length; i++) sum += weights[i] * data[start + i * channels];
-        out[(x * height + y) * channels + channel] = Math.round(sum / total);
+        out[(x * height + y) * channels + channel] = Math.round(sum / WEIGHT_ONE);
       }
     }
   }
