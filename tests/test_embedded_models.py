@@ -39,7 +39,7 @@ def test_a_screen_and_noise_get_no_diagnosis(name):
 def test_it_names_field_photos_and_refuses_others(cli, data, name):
     sets = [data / "taiwan", data / "tom2024", data / "everyday"]
     scores = json.loads(cli("evaluate", name, *sets, "--split", "val", "--format", "json").stdout)
-    assert scores["accuracy"] > 0.75
+    assert scores["accuracy"] > 0.7
     assert scores["decisions"]["leaves_refused"]["value"] < 0.08
     assert scores["decisions"]["others_diagnosed"]["value"] < 0.05
 

@@ -18,6 +18,7 @@ from skimage.restoration import denoise_nl_means
 from leafscout.filters.nonlocal_means import integral_nlm, plain_nlm
 from leafscout.filters.segment import bilateral, cut_out_leaf, otsu_mask
 from leafscout.filters.sift_grid import sift_grid
+from leafscout.filters.steps import Bilateral
 from leafscout.filters.stretch import stretch
 from leafscout.filters.trimmed_bilateral import (
     edge_saving_index,
@@ -89,7 +90,7 @@ def test_nonlocal_means_is_exact_where_its_integral_image_overflows():
 @given(photos)
 def test_smoothing_stays_in_range_and_leaves_a_constant_alone(photo):
     flat = np.broadcast_to(photo[0, 0], photo.shape).copy()
-    for smooth in (integral_nlm, trimmed_bilateral, bilateral):
+    for smooth in (integral_nlm, trimmed_bilateral, Bilateral()):
         assert smooth(flat) == pytest.approx(flat, abs=1e-2)
         assert (
             photo.min() - 0.01 <= smooth(photo).min() <= smooth(photo).max() <= photo.max() + 0.01
