@@ -36,10 +36,10 @@ class Trial:
         parts = deal(pool, dict.fromkeys(range(folds), 1))
         if len(set(parts)) < folds:
             raise LeafscoutError(f"the data has too few separate leaves for {folds} folds")
+        dealt = list(zip(pool, parts, strict=True))
         predictions = []
         for fold in range(folds):
             note(f"Fold {fold + 1} of {folds}")
-            dealt = list(zip(pool, parts, strict=True))
             held = [sample for sample, part in dealt if part == fold]
             rest = [replace(sample, split="train") for sample, part in dealt if part != fold]
             predictions += self._predict(held, rest + extra, f"fold{fold + 1}")

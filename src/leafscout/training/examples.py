@@ -32,6 +32,10 @@ class Example:
     allowed: tuple[bool, ...]
     lab: bool = False
 
+    @property
+    def lab_leaf(self) -> bool:
+        return self.lab and self.subject is Subject.LEAF
+
 
 def find_task(samples: Sequence[Sample], recipe: Recipe) -> Task:
     """Without `refusal`, other crops and `not_a_leaf` are classes like any other."""
@@ -55,7 +59,8 @@ def plain_examples(samples: Iterable[Sample], recipe: Recipe, task: Task) -> lis
 def epoch_examples(
     samples: Sequence[Sample], recipe: Recipe, task: Task, epoch: int
 ) -> Iterator[Example]:
-    scenes = sorted(filter(_is_scenery, samples), key=lambda sample: sample.digest)
+    scenery = filter(_is_scenery, samples) if recipe.pasted else ()
+    scenes = sorted(scenery, key=lambda sample: sample.digest)
     for sample in samples:
         if recipe.views:
             numbers = range(math.ceil(recipe.views * recipe.source_weights.get(sample.source, 1)))
@@ -63,7 +68,7 @@ def epoch_examples(
             first = recipe.seed * 10**6 + epoch + 1
             numbers = range(first, first + 1)
         examples = [_example(sample, number, recipe, task) for number in numbers]
-        if scenes and examples[0].lab and examples[0].subject is Subject.LEAF:
+        if scenes and examples[0].lab_leaf:
             examples = [_maybe_pasted(example, scenes, recipe.pasted) for example in examples]
         yield from examples
         if recipe.refusal and examples[0].subject is Subject.LEAF:
@@ -77,7 +82,7 @@ def in_turn(examples: list[Example], share: float, epoch: int) -> list[Example]:
     return [
         example
         for example in examples
-        if not (example.lab and example.subject is Subject.LEAF)
+        if not example.lab_leaf
         or (zlib.crc32(example.view.key.encode()) / 2**32 + epoch * share) % 1 < share
     ]
 
